@@ -1,0 +1,1 @@
+"""Hydra config groups. Hydra finds a config package only if it has this file."""

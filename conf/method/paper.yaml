@@ -1,0 +1,9 @@
+defaults:
+  - refined
+  - _self_
+
+name: paper
+opponent: learned
+steps: null
+lookahead: 5
+rounds: 0

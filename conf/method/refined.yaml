@@ -1,0 +1,13 @@
+name: refined
+opponent: rule
+steps: 1000
+opponent_steps: 20000
+lookahead: 3
+backward: true
+escape: true
+rounds: 60
+patience: 8
+runs: 512
+epochs: 30
+trace_decay: 0.8
+random_actions: 0.1

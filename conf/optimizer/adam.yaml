@@ -1,0 +1,2 @@
+name: adam
+step: 0.003

@@ -1,0 +1,11 @@
+name: jackal  # its size, on two wheels
+width: 0.416
+length: 0.458
+mass: 17.0
+wheel_radius: 0.098
+track: 0.376
+top_speed: 2.0
+top_turn_rate: 2.0
+acceleration: 2.0
+angular_acceleration: 8.0
+dead_time: 0.1

@@ -1,0 +1,10 @@
+name: turtlebot3
+width: 0.22
+mass: 1.0
+wheel_radius: 0.033
+track: 0.16
+top_speed: 0.22
+top_turn_rate: 2.84
+acceleration: 1.0
+angular_acceleration: 3.2
+dead_time: 0.1

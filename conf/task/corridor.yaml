@@ -1,0 +1,13 @@
+name: corridor
+width: 0.8
+length: 8.0
+speed: 0.8
+time_limit: 15.0
+scatter: false
+action_noise: 0.0
+
+# How it is learned
+training_noise: 1.047
+hold: 1
+paper_runs: 10
+escape: false

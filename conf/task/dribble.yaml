@@ -1,0 +1,11 @@
+name: dribble
+speed: 0.8
+time_limit: 15.0
+defender_speed: 0.8  # a number, or a range such as [0.6,0.8]
+defender_delay: 0.5
+action_noise: 0.0
+
+# How it is learned
+opponent: ${method.opponent}
+paper_runs: 500
+escape: false

@@ -1,0 +1,8 @@
+name: passage
+opening: 0.7
+speed: 0.4
+time_limit: 40.0
+action_noise: 0.0
+
+# How it is learned
+hold: 5

@@ -1,0 +1,11 @@
+defaults:
+  - command
+  - robot: pioneer
+  - task: corridor
+  - method: refined
+  - value: mlp
+  - optimizer: rprop
+  - _self_
+
+model: null  # a folder written by robolearn.fit: learn from that model, with no PyBullet step
+device: cpu

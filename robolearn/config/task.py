@@ -1,0 +1,76 @@
+"""Settings of the tasks. The reference values are in conf/task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from robolearn.config.schema import Settings, build, choice, number
+from robolearn.errors import RobolearnError
+
+
+@dataclass(frozen=True)
+class TaskSettings(Settings):
+    """What every task has. A user's own task keeps its further numbers in `options`."""
+
+    name: str = "custom"
+    source: str = ""  # a user's class, as FILE.py:CLASS
+    options: dict[str, Any] = field(default_factory=dict)
+    speed: float = number(0.5, above=0, most=5)
+    time_limit: float = number(20.0, least=0.5, most=600)
+    action_noise: float = number(0.0, least=0, most=10)
+    training_noise: float = number(0.0, least=0, most=10)  # action noise that refinement prepares for
+    margin: float = number(0.05, least=0, most=1)  # clearance that the controller keeps in hand
+    hold: int = number(3, least=1, most=20)  # steps between two decisions in refinement
+    paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
+    escape: bool = True  # whether V may have local maxima, so that V+ is worth fitting
+
+
+@dataclass(frozen=True)
+class CorridorSettings(TaskSettings):
+    width: float = number(above=0, most=20)
+    length: float = number(least=1, most=100)
+    scatter: bool = False
+
+
+@dataclass(frozen=True)
+class DribbleSettings(TaskSettings):
+    """The defender's speed and delay are each a number, or a range [low, high] to draw from in every episode."""
+
+    defender_speed: Any = number(above=0, most=5)
+    defender_delay: Any = number(least=0, most=3)
+    opponent: str = choice("rule", "rule", "learned")
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        for key in ("defender_speed", "defender_delay"):
+            value = getattr(self, key)
+            if value is None or (isinstance(value, list) and (len(value) != 2 or value[0] > value[1])):
+                raise RobolearnError(f"{prefix}{key} must be a number or a range [low,high], not {value}")
+
+
+@dataclass(frozen=True)
+class PassageSettings(TaskSettings):
+    opening: float = number(above=0, most=1.9)
+
+
+@dataclass(frozen=True)
+class NavigateSettings(TaskSettings):
+    tolerance: float = number(least=0.1, most=5)
+    worlds: int = number(least=1, most=1000)  # generated worlds to train on
+
+
+BUILT_IN: dict[str, type[TaskSettings]] = {
+    "corridor": CorridorSettings,
+    "dribble": DribbleSettings,
+    "passage": PassageSettings,
+    "navigate": NavigateSettings,
+}
+
+
+def task_settings(values: Mapping[str, Any]) -> TaskSettings:
+    """Checked settings of a built-in task, or of a user's task if `values` has a source."""
+    if values.get("source"):
+        return build(TaskSettings, values, "task.")
+    if values.get("name") not in BUILT_IN:
+        raise RobolearnError(f"task.source must name the task's class as FILE.py:CLASS (or use {', '.join(BUILT_IN)})")
+    return build(BUILT_IN[values["name"]], values, "task.")

@@ -1,0 +1,65 @@
+"""Settings of a training run. The defaults are in conf/train.yaml and its groups."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from robolearn.config.robot import RobotSettings
+from robolearn.config.schema import Settings, build, choice, number
+from robolearn.config.task import TaskSettings, task_settings
+
+
+@dataclass(frozen=True)
+class CommandSettings(Settings):
+    """What every command takes."""
+
+    seed: int = number(0, least=0, most=2**32)
+    out: str | None = None
+
+
+@dataclass(frozen=True)
+class MethodSettings(Settings):
+    name: str = choice("refined", "refined", "paper")
+    opponent: str = choice("rule", "rule", "learned")  # the default of task.opponent
+    steps: int | None = number(least=200, most=1_000_000)  # exploration budget; null: task.paper_runs whole runs
+    opponent_steps: int = number(least=200, most=1_000_000)  # the budget when an opponent has to be learned
+    lookahead: int = number(least=1, most=20)  # steps that an action is projected for, after the dead time
+    backward: bool = True
+    escape: bool = True
+    rounds: int = number(least=0, most=2000)
+    patience: int = number(least=1)
+    runs: int = number(least=16, most=100_000)  # imagined runs a round
+    epochs: int = number(least=1, most=10_000)  # epochs of V a round
+    trace_decay: float = number(least=0, most=1)
+    random_actions: float = number(least=0, most=1)
+
+
+@dataclass(frozen=True)
+class ValueSettings(Settings):
+    name: str = choice("mlp", "mlp", "rbf_ce")
+    width: int = number(least=1, most=1024)  # units in a hidden layer, or radial basis functions
+    depth: int = number(2, least=1, most=8)
+    epochs: int = number(least=1, most=100_000)  # of the first fit; for rbf_ce, cross-entropy iterations
+
+
+@dataclass(frozen=True)
+class OptimizerSettings(Settings):
+    name: str = choice("rprop", "rprop", "adam")
+    step: float = number(0.01, above=0, most=10)  # Rprop's first step, or Adam's learning rate
+    largest_step: float = number(0.1, above=0, most=50)  # Rprop only
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(CommandSettings):
+    robot: RobotSettings
+    task: TaskSettings
+    method: MethodSettings
+    value: ValueSettings
+    optimizer: OptimizerSettings
+    model: str | None = None
+    device: str = "cpu"
+
+
+def train_settings(values: Mapping[str, Any]) -> TrainSettings:
+    """Checked settings from the nested mapping that Hydra composes and a run stores."""
+    return build(TrainSettings, {**values, "task": task_settings(values["task"])})

@@ -1,0 +1,1 @@
+"""The greedy controller, the rollout loop, evaluation and the exported runtime."""

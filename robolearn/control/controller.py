@@ -1,0 +1,149 @@
+"""The greedy controller (equation 5): project every action with P, and take the successor that V likes best."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from robolearn.learning.networks import Mlp
+from robolearn.learning.projection import Projection
+from robolearn.robot.state import State, pick
+from robolearn.tasks.base import Task
+
+TIER = 100.0
+"""Separates predicted successes, open outcomes, near misses and collisions by more than any two values differ."""
+
+PATIENCE = 30
+"""Steps without a new highest value after which the robot is taken to be at a local maximum of V."""
+
+ESCAPE = 30
+"""Steps for which V+ is then followed, unless V rises past that maximum sooner."""
+
+RISE = 0.01
+"""How much higher than the last a value must be to count as a new high."""
+
+
+class Outlook(NamedTuple):
+    """What each of the A actions would lead to, in each of B runs."""
+
+    features: Tensor  # [F, A * B] of the successors
+    value: Tensor  # [A, B] the discounted value, with +1 or -1 where the run would end
+    tier: Tensor  # [A, B] zero where the outcome is open, higher for success, lower for failure
+
+    @property
+    def rank(self) -> Tensor:
+        return self.value + self.tier
+
+
+class Belief(NamedTuple):
+    """What the controller knows: the measured state with the commands it chose, and its watch on V."""
+
+    state: State
+    watch: Tensor  # [2, B] the highest value so far, and the steps since
+
+
+class Decision(NamedTuple):
+    command: Tensor  # [2, B]
+    outlook: Outlook
+    escaping: Tensor  # [B] whether V+ chose
+    belief: Belief  # with the command and the task's memory taken in, ready for the next measurement
+
+
+class Controller(nn.Module):
+    """P, V and the task's rules. One object serves refinement, `drive` and the export."""
+
+    def __init__(
+        self,
+        task: Task,
+        projection: Projection,
+        value: nn.Module,
+        lookahead: int,
+        positive_value: nn.Module | None = None,
+        opponent: Mlp | None = None,
+    ) -> None:
+        super().__init__()
+        self.task, self.projection, self.lookahead = task, projection, lookahead
+        self.value, self.positive_value, self.opponent = value, positive_value, opponent
+
+    def opponent_commands(self, state: State) -> list[Tensor]:
+        """The other robots' commands, from the hidden state: with P, this is P_nob (equation 15)."""
+        if self.opponent is None:
+            return self.task.opponent_commands(state)
+        return list(self.opponent(torch.vstack(self.task.opponent_features(state))).split(2))
+
+    def project(self, state: State, command: Tensor) -> State:
+        """Equation 13: our robot moves by P_obs, the others by P_nob, and the new state merges the two."""
+        robots = self.projection.advance(state.robots, [command, *self.opponent_commands(state)], None)
+        return State(robots, state.context, self.task.remember(state))
+
+    def outlook(self, state: State) -> Outlook:
+        """Hold each action through the dead time and for `lookahead` steps more, all in one batch."""
+        task, delay, shape = self.task, self.projection.delay, (self.task.commands.shape[1], state.size)
+        allowed, level = task.allowed(state, self.projection.response), task.progress(state)
+        for _ in range(delay):  # no action has an effect yet, so these steps are the same for all
+            state = self.project(state, state.robot.velocity)
+        state = state.repeated(shape[0])
+        command = task.commands[..., None].expand(2, *shape).reshape(2, -1)
+        robot = state.robot
+        for _ in range(delay):
+            robot = robot.told(command)
+        state = state._replace(robots=(robot, *state.robots[1:]))
+
+        for step in range(1, self.lookahead + 1):
+            state = self.project(state, command)
+            clearance, prize = task.clearance(state), task.succeeded(state) * task.discount ** (delay + step)
+            if step == 1:
+                least, won = clearance, prize
+            else:
+                least, won = torch.where(won > 0, least, torch.minimum(least, clearance)), torch.maximum(won, prize)
+
+        features, discount = task.observe(state), task.discount ** (delay + self.lookahead)
+        succeeds, fails = won > 0, least < task.settings.margin
+        value = torch.where(fails, -discount, torch.where(succeeds, won, discount * self.value(features)[0]))
+        # Among failures, keep the most room: first a near miss, and of equal ones that which ends farthest off.
+        room = 10 * least + clearance - TIER * (1 + (least < 0))
+        tier = torch.where(fails, room, TIER * succeeds).reshape(shape)
+        value = value.reshape(shape)
+        if level is not None and (later := task.progress(state)) is not None:
+            value = value + later.reshape(shape) - level
+        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER))
+
+    def command(self, outlook: Outlook, action: Tensor) -> Tensor:
+        """The commands [2, B] of the actions [B]; zero where the task does not allow the action."""
+        return pick(self.task.commands, action) * (outlook.tier.gather(0, action[None]) > -10 * TIER)
+
+    def begin(self, measured: State) -> Belief:
+        """The belief at the start of an episode. Of `measured`, only poses, velocities and the context are read."""
+        state = State(measured.robots, measured.context, measured.memory[:0]).with_history(0)
+        watch = torch.tensor([[-TIER], [0.0]]).expand(2, state.size)
+        return Belief(self.task.begin(state.with_history(self.projection.history)), watch)
+
+    def perceive(self, belief: Belief, measured: State) -> Belief:
+        """The belief after a new measurement, of which only poses, velocities and the context are read."""
+        robots = tuple(new._replace(pending=old.pending) for new, old in zip(measured.robots, belief.state.robots))
+        return Belief(State(robots, measured.context, belief.state.memory), belief.watch)
+
+    def decide(self, belief: Belief) -> Decision:
+        state, watch = belief
+        outlook = self.outlook(state)
+        action = outlook.rank.max(0).indices
+        escaping = torch.zeros_like(action, dtype=torch.bool)
+        if self.positive_value is not None:
+            watch = _watched(watch, outlook.value.gather(0, action[None])[0])
+            escaping = watch[1] > PATIENCE
+            positive = self.positive_value(outlook.features).reshape(outlook.tier.shape)
+            action = torch.where(escaping, (positive + outlook.tier).max(0).indices, action)
+        command = self.command(outlook, action)
+        return Decision(command, outlook, escaping, Belief(self.told(state, command), watch))
+
+    def told(self, state: State, command: Tensor) -> State:
+        """The state with this step's commands pending and the task's memory moved on, but the robots not yet moved."""
+        robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *self.opponent_commands(state)]))
+        return State(robots, state.context, self.task.remember(state))
+
+
+def _watched(watch: Tensor, value: Tensor) -> Tensor:
+    """Along any way to the target the value keeps rising. Start afresh on a new high, or when an escape has run out."""
+    peak, waited = watch.unbind(0)
+    afresh = (value > peak + RISE) | (waited >= PATIENCE + ESCAPE)
+    return torch.stack([torch.where(afresh, value, peak), torch.where(afresh, 0, waited + 1)])

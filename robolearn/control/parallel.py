@@ -1,0 +1,55 @@
+"""Spreads PyBullet work over the cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.reduction import ForkingPickler
+from typing import Any, TypeVar
+
+import torch
+
+Result = TypeVar("Result")
+
+MOST_WORKERS = 8
+_job: Callable[[int], Any]
+
+
+def spread(job: Callable[[int], Result], indices: Sequence[int]) -> Iterator[Result]:
+    """`job` for each index, in order, with one process for each of torch's threads.
+
+    Workers are forked, so they start at once and inherit the job. Only Linux forks safely; elsewhere this is a loop.
+    """
+    workers = min(torch.get_num_threads(), len(indices), MOST_WORKERS)
+    if workers < 2 or sys.platform != "linux":
+        yield from map(job, indices)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (job,))
+    try:
+        yield from pool.map(_run_job, indices)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(job: Callable[[int], Any]) -> None:
+    global _job
+    _job = job
+    torch.set_num_threads(1)  # the parent's thread pool does not survive a fork
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    # Results go through the pipe. torch's default, shared memory, takes a file descriptor for every tensor.
+    ForkingPickler.register(torch.Tensor, lambda tensor: (torch.from_numpy, (tensor.numpy(),)))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _run_job(index: int) -> Any:
+    return _job(index)

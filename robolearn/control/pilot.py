@@ -1,0 +1,40 @@
+"""Drives rollouts with a controller, from measurements alone."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from robolearn.control.controller import Belief, Controller, Decision
+from robolearn.robot.state import State, pick
+
+Spectator = Callable[[State, Decision, Tensor], None]
+"""Is shown what the controller believed, what it decided, and the numbers of the runs."""
+
+
+class Pilot:
+    """A driver that carries the controller's belief from one step to the next."""
+
+    def __init__(self, controller: Controller, spectator: Spectator | None = None) -> None:
+        self.controller, self.spectator = controller, spectator
+        self.seconds: list[float] = []
+        """How long each decision took."""
+
+    @torch.inference_mode()
+    def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
+        started = time.perf_counter()
+        if step == 0:
+            belief = self.controller.begin(measured)
+        else:
+            if len(runs) < len(self.runs):
+                going = torch.searchsorted(self.runs, runs)
+                self.belief = Belief(self.belief.state.take(going), pick(self.belief.watch, going))
+            belief = self.controller.perceive(self.belief, measured)
+        decision = self.controller.decide(belief)
+        self.belief: Belief = decision.belief
+        self.runs: Tensor = runs
+        self.seconds.append(time.perf_counter() - started)
+        if self.spectator is not None:
+            self.spectator(belief.state, decision, runs)
+        return decision.command

@@ -1,0 +1,1 @@
+"""What robolearn reads and stores: run folders, robot models, driving logs and maps."""

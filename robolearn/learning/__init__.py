@@ -1,0 +1,1 @@
+"""Exploration, labels, networks, projections and refinement."""

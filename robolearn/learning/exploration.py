@@ -1,0 +1,44 @@
+"""Exploration: random actions, each held for a random time."""
+
+import math
+
+import torch
+
+from robolearn.control.parallel import spread
+from robolearn.control.rollout import Rollout, Trace
+from robolearn.physics.simulator import BATCH, Simulator
+from robolearn.robot.chance import Chance
+from robolearn.robot.dynamics import Dynamics
+from robolearn.robot.state import State
+from robolearn.tasks.base import Task
+
+RUNS_AT_LEAST = 10  # a budget is shared among this many runs or more, so that no one run spends it
+
+
+def explore(task: Task, dynamics: Dynamics, count: int, chance: Chance, budget: float = math.inf) -> Trace:
+    """`count` exploration runs at once, cut short if together they would take more than `budget` steps."""
+    script = task.exploration(task.step_limit, count, chance)
+
+    def driver(measured: State, step: int, runs: torch.Tensor) -> torch.Tensor:
+        return script[step][:, runs]
+
+    rollout = Rollout(task, dynamics, task.exploration_starts(count, chance), chance)
+    return rollout.run(driver, budget, min(task.step_limit, 2 * budget / RUNS_AT_LEAST)).trace()
+
+
+def explore_in_pybullet(task: Task, chance: Chance, runs: int, budget: int | None) -> Trace:
+    """`runs` whole runs or, given a `budget`, as many as fit in that many steps."""
+    with Simulator(task, chance) as simulator:
+
+        def job(index: int, count: int = BATCH, left: float = math.inf) -> Trace:
+            simulator.chance = chance.child("sensors", index)
+            return explore(task, simulator, count, chance.child(index), left)
+
+        if budget is None:
+            counts = [min(BATCH, runs - first) for first in range(0, runs, BATCH)]
+            return Trace.joined(list(spread(lambda index: job(index, counts[index]), range(len(counts)))))
+        parts: list[Trace] = []
+        while (left := budget - sum(int(part.length.sum()) for part in parts)) >= 5 * RUNS_AT_LEAST:
+            sure = range(len(parts), len(parts) + left // (BATCH * task.step_limit))  # batches that cannot overspend
+            parts += spread(job, sure) if sure else [job(len(parts), left=left)]
+        return Trace.joined(parts)

@@ -1,0 +1,119 @@
+"""The one loop that trains every network: full-batch Rprop, with early stopping on held-out data."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+from torch.optim.rprop import rprop
+
+from robolearn.config.training import OptimizerSettings
+from robolearn.robot.chance import Chance
+
+CHECK_EVERY = 5  # epochs between two looks at the held-out loss
+PATIENCE = 8  # looks without a new best, after which training stops
+HELD_OUT_SHARE = 0.2
+
+Log = Callable[[str, float, int], None]
+"""Receives a metric's name, its value and the epoch or round."""
+
+
+def no_log(name: str, value: float, step: int) -> None:
+    """A log that keeps nothing."""
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """How networks are trained: with which optimizer, on which device, reporting where."""
+
+    optimizer: OptimizerSettings = OptimizerSettings()  # noqa: RUF009
+    log: Log = no_log
+    device: str = "cpu"
+
+    @torch.enable_grad()
+    def fit(
+        self,
+        name: str | None,
+        parameters: Iterable[Tensor],
+        loss: Callable[[Any], Tensor],
+        training: Any,
+        held_out: Any,
+        epochs: int,
+    ) -> float:
+        """Minimise `loss(training)` and return the last loss. Losses are logged under `name`, if there is one.
+
+        With `held_out` data, the parameters end where its loss was least, and that loss is returned.
+        """
+        tensors = [tensor.requires_grad_() for tensor in parameters]
+        flat = torch.cat([tensor.detach().flatten() for tensor in tensors])
+        torch.nn.utils.vector_to_parameters(flat, tensors)  # views, so one update of `flat` moves them all
+        update = self._updater(flat)
+        best, best_loss, looks = flat.clone(), math.inf, 0
+        for epoch in range(epochs + 1):
+            value = loss(training)
+            if epoch % CHECK_EVERY == 0 or epoch == epochs:
+                with torch.no_grad():
+                    judged = float(value if held_out is None else loss(held_out))
+                if name:
+                    self.log(f"loss/{name}", value.item(), epoch)
+                    self.log(f"loss/{name}_held_out", judged, epoch)
+                looks += 1
+                if judged < best_loss or held_out is None:
+                    best, best_loss, looks = flat.clone(), judged, 0
+                if looks >= PATIENCE or epoch == epochs:
+                    break
+            update(torch.cat([gradient.flatten() for gradient in torch.autograd.grad(value, tensors)]))
+        flat.copy_(best)
+        for tensor in tensors:
+            tensor.requires_grad_(False)
+        return best_loss
+
+    def _updater(self, flat: Tensor) -> Callable[[Tensor], None]:
+        """torch's optimizers in their functional form. The classes cost 2 s, because they import the compiler."""
+        settings, count = self.optimizer, [torch.zeros(())]
+        first, second = [torch.zeros_like(flat)], [torch.zeros_like(flat)]
+        if settings.name == "adam":
+            return lambda gradient: adam(
+                *([flat], [gradient], first, second, [], count),
+                **{"foreach": False, "amsgrad": False, "maximize": False},  # type: ignore[arg-type]
+                beta1=0.9,
+                beta2=0.999,
+                lr=settings.step,
+                weight_decay=0,
+                eps=1e-8,
+            )
+        second[0].fill_(settings.step)
+        return lambda gradient: rprop(
+            *([flat], [gradient], first, second, count),
+            foreach=False,
+            step_size_min=1e-6,
+            step_size_max=settings.largest_step,
+            etaminus=0.5,
+            etaplus=1.2,
+        )
+
+    def regress(
+        self, name: str | None, network: torch.nn.Module, inputs: Tensor, targets: Tensor, held: Tensor | None, epochs: int
+    ) -> float:
+        """Least squares from `inputs` [F, N] to `targets` [O, N]. Patterns where `held` [N] is true only validate."""
+        inputs, targets = inputs.to(self.device), targets.to(self.device)
+        spread = targets.std(1, correction=0, keepdim=True).clamp_min(1e-3) if len(targets) > 1 else 1.0
+        training, held_out = (inputs, targets), None
+        if held is not None and held.any() and not held.all():
+            training, held_out = (inputs[:, ~held], targets[:, ~held]), (inputs[:, held], targets[:, held])
+
+        def loss(data: tuple[Tensor, Tensor]) -> Tensor:
+            return ((network(data[0]) - data[1]) / spread).square().mean()
+
+        result = self.fit(name, network.to(self.device).parameters(), loss, training, held_out, epochs)
+        network.cpu()
+        return result
+
+
+def held_out_runs(run: Tensor, chance: Chance) -> Tensor:
+    """Marks the patterns [N] of a random fifth of the runs. Neighbours in a run are too alike to validate each other."""
+    names, index = run.unique(return_inverse=True)
+    return chance.order(len(names))[index] < min(math.ceil(HELD_OUT_SHARE * len(names)), len(names) - 1)

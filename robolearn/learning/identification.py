@@ -1,0 +1,115 @@
+"""Fits P to driving data: first dead time, gains, lag and limits, then an MLP for what they miss.
+
+Every stage is judged on predictions several steps ahead. One step ahead, noise in the measured velocity would pass
+for lag.
+"""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from robolearn.config.robot import CONTROL_STEP
+from robolearn.learning.fitting import Fitter, held_out_runs
+from robolearn.learning.networks import Mlp
+from robolearn.learning.projection import Projection
+from robolearn.robot.chance import Chance
+from robolearn.robot.driving import HISTORY, Driving, Windows
+from robolearn.robot.kinematics import STEP_OF_VELOCITY, path
+from robolearn.robot.response import Response
+
+LEVER = 0.3  # metres that one radian of heading error weighs
+VELOCITY_WEIGHT = 0.2  # seconds
+WHOLE_STEP = 0.12  # a dead time this close to whole steps is rounded, which keeps a command out of the state
+BLOCK = 50  # samples that go to training or validation together
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How thoroughly P is fitted."""
+
+    horizon: int  # steps predicted
+    windows: int  # the most that are trained on
+    epochs: int
+    width: int = 24
+
+
+QUICK = Effort(horizon=6, windows=500, epochs=60)
+THOROUGH = Effort(horizon=20, windows=2500, epochs=200)
+
+
+def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Effort) -> tuple[Projection, Windows]:
+    """P, and the windows of 10 steps or more that it was validated on."""
+    starts = driving.starts(effort.horizon)
+    held = held_out_runs(driving.run[starts] * len(driving.run) + starts // BLOCK, chance)
+    training, held_out = (
+        driving.windows(index[chance.order(len(index))[: effort.windows]], effort.horizon)
+        for index in (starts[~held], starts[held])
+    )
+    plain = fit_response(training, fitter, effort.epochs)
+    acting = plain.acting_in(training)
+    before = torch.cat([training.velocity[None], training.velocities[:-1]])
+    inputs = torch.cat([before, plain.response.change(before, acting), acting], 1).transpose(0, 1).flatten(1)
+    ramp = torch.minimum(plain.response.ramp, training.velocities.std((0, 2))[:, None] + 1e-3)
+    unit = torch.cat([ramp, CONTROL_STEP * ramp[[0, 0, 1]]])
+    residual = Mlp([6, effort.width, effort.width, 5], chance).scaled_for(inputs, unit)
+    full = Projection(plain.delay, plain.response, residual, torch.stack(inputs.aminmax(dim=1, keepdim=True)))
+
+    def loss(windows: Windows) -> Tensor:
+        return _loss(*full.predict(windows), windows)
+
+    fitter.fit("projection", residual.parameters(), loss, training, held_out, effort.epochs)
+    checked = starts[held]
+    return full, driving.windows(checked[torch.isin(checked, driving.starts(10))], 10)
+
+
+def fit_response(windows: Windows, fitter: Fitter, epochs: int) -> Projection:
+    """The delay-and-lag model: every dead time is tried in one batch, and the best is then fitted in full."""
+    fitter = replace(fitter, optimizer=replace(fitter.optimizer, step=0.03, largest_step=0.3))
+    few = Windows(*(tensor[..., :300] for tensor in windows))
+    top = windows.velocities.abs().transpose(0, 1).flatten(1).quantile(0.99, 1)[:, None] + 0.02
+    ramp = windows.velocities.diff(dim=0).abs().transpose(0, 1).flatten(1).quantile(0.95, 1)[:, None] + 0.005
+
+    def response(free: Tensor) -> Response:
+        """From unconstrained numbers [..., 11, 1] that are all near 1 in size."""
+        blend, gain, tops, rate, ramps = free.split_with_sizes([1, 4, 2, 2, 2], -2)
+        coupling = (top / top.T) * torch.tensor([[0.5, 0.1], [0.1, 0.5]])
+        gains = torch.eye(2) + coupling * gain.reshape(*gain.shape[:-2], 2, 2)
+        return Response((2 * blend).sigmoid(), gains, top * tops.exp(), (2 * rate + 1).sigmoid(), ramp * ramps.exp())
+
+    def losses(model: Response, newer: Tensor, older: Tensor, data: Windows) -> Tensor:
+        velocity, after = data.velocity, []
+        for acting in newer.lerp(older, model.blend):
+            velocity = velocity + model.change(velocity, acting)
+            after.append(velocity)
+        velocities = torch.stack(after)
+        return _loss(path(STEP_OF_VELOCITY @ velocities), velocities, data)
+
+    delayed = torch.stack([few.delayed(delay) for delay in range(HISTORY + 1)], 1)
+    few = few._replace(poses=few.poses[:, None], velocities=few.velocities[:, None])
+    free = torch.zeros(HISTORY, 11, 1)
+
+    def each_loss(data: Windows) -> Tensor:
+        return losses(response(free), delayed[:, :-1], delayed[:, 1:], data)
+
+    fitter.fit(None, [free], lambda data: each_loss(data).sum(), few, None, min(epochs, 60))
+    delay = int(each_loss(few).argmin())
+    best = free[delay].clone()
+    blend = response(best).blend
+    if not WHOLE_STEP < blend < 1 - WHOLE_STEP:
+        delay, blend = delay + round(float(blend)), torch.zeros(1, 1)
+
+    def chosen() -> Response:
+        return response(best) if blend else response(best)._replace(blend=blend)
+
+    newer, older = windows.delayed(delay), windows.delayed(delay + bool(blend))
+    fitter.fit(None, [best], lambda data: losses(chosen(), newer, older, data), windows, None, min(epochs, 60))
+    return Projection(delay, chosen())
+
+
+def _loss(poses: Tensor, velocities: Tensor, windows: Windows) -> Tensor:
+    """The mean distance between predicted and measured states, in metres. Unsquared, so wild samples weigh little."""
+    x, y, yaw = (poses - windows.poses).unbind(-2)
+    v, w = (velocities - windows.velocities).unbind(-2)
+    pose = (x * x + y * y + (LEVER * yaw).square() + 1e-8).sqrt()
+    return (pose + VELOCITY_WEIGHT * (v * v + (LEVER * w).square() + 1e-6).sqrt()).mean((0, -1))

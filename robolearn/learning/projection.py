@@ -1,0 +1,91 @@
+"""The forward projection P (equation 6): a delay-and-lag model, corrected by an MLP."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from robolearn.config.robot import CONTROL_STEP
+from robolearn.learning.networks import Mlp, part
+from robolearn.robot.driving import Windows
+from robolearn.robot.dynamics import Dynamics
+from robolearn.robot.kinematics import STEP_OF_VELOCITY, path, stepped
+from robolearn.robot.response import Response
+from robolearn.robot.state import Robot, State
+
+
+class Projection(nn.Module, Dynamics):
+    """Predicts a robot's next state in its own frame, so it knows no task.
+
+    `delay` is the whole steps of dead time. `seen` [2, 6, 1] bounds the MLP's inputs to those it was trained on,
+    so that outside the data P is the delay-and-lag model with a bounded correction. Without `residual` it is that
+    model alone.
+    """
+
+    def __init__(self, delay: int, response: Response, residual: Mlp | None = None, seen: Tensor | None = None) -> None:
+        super().__init__()
+        self.delay, self.response, self.residual = delay, response, residual
+        self.seen = None if seen is None else (seen[0], seen[1])
+        self.history = delay + bool(response.blend > 0)
+        """The number of past commands that the next state depends on."""
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Everything that `restored` needs."""
+        response = {f"response.{name}": tensor for name, tensor in self.response._asdict().items()}
+        seen = {} if self.seen is None else {"seen": torch.stack(self.seen)}
+        return {"delay": torch.tensor(self.delay), **response, **seen, **self.state_dict()}
+
+    @classmethod
+    def restored(cls, tensors: Mapping[str, Tensor]) -> "Projection":
+        residual = Mlp.restored(part(tensors, "residual")) if "seen" in tensors else None
+        return cls(int(tensors["delay"]), Response(**part(tensors, "response")), residual, tensors.get("seen"))
+
+    @property
+    def dead_time(self) -> float:
+        return (self.delay + float(self.response.blend)) * CONTROL_STEP
+
+    def acting(self, robot: Robot, command: Tensor) -> Tensor:
+        """The command [2, B] that acts in the step in which `command` is sent."""
+        newer = robot.pending[self.history - self.delay] if self.delay else command
+        return newer if self.history == self.delay else newer.lerp(robot.pending[0], self.response.blend)
+
+    def acting_in(self, windows: Windows) -> Tensor:
+        """The command that acts in each step of `windows` [T, 2, W]."""
+        return windows.delayed(self.delay).lerp(windows.delayed(self.history), self.response.blend)
+
+    def motion(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
+        """The next velocity [2, B] and the step [3, B]."""
+        change = self.response.change(velocity, acting)
+        after = velocity + change
+        if self.residual is None or self.seen is None:
+            return after, STEP_OF_VELOCITY @ after
+        faster, slip = self.residual(torch.cat([velocity, change, acting]).clamp(*self.seen)).split_with_sizes([2, 3])
+        after = after + faster
+        return after, torch.addmm(slip, STEP_OF_VELOCITY, after)
+
+    def forward(self, robot: Robot, command: Tensor) -> Robot:
+        velocity, step = self.motion(robot.velocity, self.acting(robot, command))
+        return stepped(robot.told(command), step, velocity)
+
+    def unroll(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
+        """Poses from the origin [T, 3, B] and velocities [T, 2, B] under commands that act in turn [T, 2, B]."""
+        velocities, steps = [], []
+        for command in acting:
+            velocity, step = self.motion(velocity, command)
+            velocities.append(velocity)
+            steps.append(step)
+        return path(torch.stack(steps)), torch.stack(velocities)
+
+    def predict(self, windows: Windows) -> tuple[Tensor, Tensor]:
+        return self.unroll(windows.velocity, self.acting_in(windows))
+
+    def errors(self, windows: Windows) -> tuple[Tensor, Tensor]:
+        """The mean error of position and of heading after each step of `windows` [T]."""
+        miss = self.predict(windows)[0] - windows.poses
+        return miss[:, :2].norm(dim=1).mean(1), miss[:, 2].abs().mean(1)
+
+    def reset(self, state: State) -> State:
+        return state.with_history(self.history)
+
+    def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor | None) -> tuple[Robot, ...]:
+        return tuple(self.forward(robot, command) for robot, command in zip(robots, commands))

@@ -1,0 +1,53 @@
+"""Fits the value functions V and V+ to labelled patterns."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from robolearn.config.training import ValueSettings
+from robolearn.learning.fitting import Fitter, held_out_runs
+from robolearn.learning.labels import Patterns
+from robolearn.learning.networks import Mlp
+from robolearn.robot.chance import Chance
+
+DETOUR_SPREADS = 3.0
+MAD_TO_SPREAD = 1.4826  # for a Gaussian
+LEAST_SPREAD = 0.02
+
+
+def detours(label: Tensor, predicted: Tensor) -> Tensor:
+    """The paper's figure 3: patterns [N] whose label lies far below the function that validation has vouched for.
+
+    A label bounds the optimal value from below, so one that is too low is a detour, and one that is high is never wrong.
+    """
+    residual = label - predicted
+    spread = (MAD_TO_SPREAD * (residual - residual.median()).abs().median()).clamp_min(LEAST_SPREAD)
+    return residual < residual.median() - DETOUR_SPREADS * spread
+
+
+@dataclass(frozen=True)
+class MlpValues:
+    """Value functions as MLPs."""
+
+    settings: ValueSettings
+    fitter: Fitter
+
+    def new(self, features: Tensor, chance: Chance) -> nn.Module:
+        """An untrained V for inputs like `features` [F, N]."""
+        return Mlp([len(features), *[self.settings.width] * self.settings.depth, 1], chance).scaled_for(features)
+
+    def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> None:
+        """Fit with a validation split by run and early stopping, then once more without the detours."""
+        held = held_out_runs(patterns.run, chance)
+        self.fitter.regress(name, value, patterns.features, patterns.label[None], held, epochs)
+        with torch.no_grad():
+            kept = ~detours(patterns.label, value(patterns.features)[0])
+        self.fitter.log(f"{name}/detours", 1 - float(kept.float().mean()), 0)
+        if not kept.all():
+            features, label, _ = patterns.where(kept)
+            self.fitter.regress(f"{name}_without_detours", value, features, label[None], held[kept], epochs // 2)
+
+    def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
+        """A few epochs on a round's fresh patterns, too few to overfit. Returns the mean squared error."""
+        return self.fitter.regress(None, value, patterns.features, patterns.label[None], None, epochs)

@@ -1,0 +1,122 @@
+"""One robot in PyBullet: dead time, acceleration limits, wheel motors and odometry."""
+
+import math
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from robolearn.config.robot import CONTROL_STEP, RobotSettings, steps_in
+from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet
+
+MOTORS = (0, 1)
+CASTERS = 2
+CASTER_GAP = 2e-4
+TYRE_FRICTION = 3.0
+PAINT = ("0.15 0.42 0.86 1", "0.88 0.29 0.25 1")
+
+
+@lru_cache(maxsize=16)
+def _urdf(robot: RobotSettings, ours: bool) -> str:
+    radius, length = robot.wheel_radius, robot.length or robot.width
+    height = 1.4 * radius
+    disc = f'<cylinder radius="{robot.width / 2}" length="{height}"/>'
+    return Template(files("robolearn.sim").joinpath("robot.urdf").read_text()).substitute(
+        chassis=disc if robot.length is None else f'<box size="{length} {robot.width} {height}"/>',
+        colour=PAINT[not ours],
+        chassis_height=0.3 * radius,
+        chassis_mass=0.85 * robot.mass,
+        chassis_inertia=0.85 * robot.mass * robot.width**2 / 8,
+        mass_height=-0.9 * radius,
+        nose_ahead=0.33 * length,
+        nose_height=radius,
+        nose_radius=0.09 * length,
+        part_mass=0.05 * robot.mass,
+        part_inertia=0.025 * robot.mass * radius**2,
+        wheel_radius=radius,
+        wheel_width=0.14 * robot.width,
+        half_track=robot.track / 2,
+        caster_ahead=0.4 * length,
+        caster_radius=radius / 3,
+        caster_height=CASTER_GAP - 2 * radius / 3,
+    )
+
+
+class Body:
+    """A robot in the world of PyBullet client `client`, started from `motion` (x, y, yaw, v, w).
+
+    `pending` holds the commands sent before the start, oldest first, one for each step of dead time.
+    """
+
+    def __init__(
+        self,
+        client: int,
+        robot: RobotSettings,
+        motion: Sequence[float],
+        pending: Sequence[Sequence[float]],
+        ours: bool,
+    ) -> None:
+        self.client, self.robot = client, robot
+        x, y, self.yaw, v, w = motion
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "robot.urdf")
+            path.write_text(_urdf(robot, ours))
+            self.id = pybullet.loadURDF(
+                str(path),
+                (x, y, robot.wheel_radius),
+                pybullet.getQuaternionFromEuler((0, 0, self.yaw)),
+                flags=pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER,
+                physicsClientId=client,
+            )
+        pybullet.changeDynamics(
+            self.id, -1, linearDamping=0, angularDamping=0, maxJointVelocity=1e4, physicsClientId=client
+        )
+        pybullet.setCollisionFilterGroupMask(self.id, -1, CHASSIS, CHASSIS | OBSTACLE, client)
+        for link in (*MOTORS, CASTERS):
+            friction = 0 if link == CASTERS else TYRE_FRICTION
+            pybullet.changeDynamics(self.id, link, lateralFriction=friction, physicsClientId=client)
+            pybullet.setCollisionFilterGroupMask(self.id, link, WHEELS, FLOOR, client)
+        pybullet.resetBaseVelocity(self.id, (v * math.cos(self.yaw), v * math.sin(self.yaw), 0), (0, 0, w), client)
+        for motor, rate in zip(MOTORS, self._wheel_rates(v, w)):
+            pybullet.resetJointState(self.id, motor, 0, rate, client)
+        self.set_point = [v / robot.gain, w / robot.gain]
+        self.waiting = deque(pending[len(pending) - steps_in(robot.dead_time) :])
+
+    def _wheel_rates(self, v: float, w: float) -> tuple[float, float]:
+        spread = w * self.robot.track / 2
+        return (v - spread) / self.robot.wheel_radius, (v + spread) / self.robot.wheel_radius
+
+    def command(self, command: Sequence[float]) -> None:
+        """Send (v, w). The command whose dead time is over moves the set point, which the motors track."""
+        robot = self.robot
+        self.waiting.append(command)
+        limits = (robot.top_speed, robot.acceleration), (robot.top_turn_rate, robot.angular_acceleration)
+        for axis, (wanted, (top, acceleration)) in enumerate(zip(self.waiting.popleft(), limits)):
+            change, most = min(max(wanted, -top), top) - self.set_point[axis], acceleration * CONTROL_STEP
+            self.set_point[axis] += min(max(change, -most), most)
+        left, right = self._wheel_rates(*self.set_point)
+        torque = 10 * TYRE_FRICTION * robot.mass * robot.wheel_radius  # more than the tyres can pass on
+        pybullet.setJointMotorControlArray(
+            self.id,
+            MOTORS,
+            pybullet.VELOCITY_CONTROL,
+            targetVelocities=(left * robot.gain * (1 + robot.wheel_mismatch), right * robot.gain),
+            forces=(torque, torque),
+            physicsClientId=self.client,
+        )
+
+    def motion(self) -> tuple[float, float, float, float, float]:
+        """The true pose, with a yaw that never jumps, and the velocities at the wheels."""
+        (x, y, _), (qx, qy, qz, qw) = pybullet.getBasePositionAndOrientation(self.id, self.client)
+        yaw = math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy * qy + qz * qz))
+        self.yaw += math.remainder(yaw - self.yaw, math.tau)
+        left, right = (joint[1] * self.robot.wheel_radius for joint in pybullet.getJointStates(self.id, MOTORS, self.client))
+        return x, y, self.yaw, (left + right) / 2, (right - left) / self.robot.track
+
+    def touches(self) -> bool:
+        """Whether the chassis is in contact with an obstacle or another robot."""
+        points = pybullet.getContactPoints(bodyA=self.id, linkIndexA=-1, physicsClientId=self.client)
+        return any(point[8] <= 0 or point[9] > 0 for point in points)  # distance and normal force

@@ -1,0 +1,117 @@
+"""One PyBullet world, which holds one episode at a time."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from robolearn.config.robot import CONTROL_STEP, RobotSettings
+from robolearn.physics.body import Body
+from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet, silenced
+from robolearn.robot.scenery import Box, Shape
+
+SUBSTEPS = 5  # physics runs at 50 Hz
+WALL_HEIGHT = 0.4
+WALL_COLOUR = (0.42, 0.46, 0.53, 1)
+MOST_SOLIDS = 32  # more shapes than this become meshes, which PyBullet builds and steps far faster
+MESH_EDGES = 8000  # PyBullet limits the size of one mesh
+DISC_SIDES = 24
+
+
+class World:
+    """A PyBullet client with a floor, obstacles and robots."""
+
+    def __init__(self, window: bool = False) -> None:
+        self.window = window
+        with silenced(1):
+            self.client = pybullet.connect(pybullet.GUI if window else pybullet.DIRECT)
+        self.bodies: list[Body] = []
+        self.touched = False
+
+    def close(self) -> None:
+        if pybullet.isConnected(self.client):
+            with silenced(1):
+                pybullet.disconnect(self.client)
+
+    def build(
+        self,
+        shapes: Sequence[Shape],
+        robot: RobotSettings,
+        starts: Sequence[tuple[Sequence[float], Sequence[Sequence[float]]]],
+    ) -> None:
+        """Build everything anew, which alone is reproducible. `starts` has each robot's motion and pending commands."""
+        client = self.client
+        pybullet.resetSimulation(physicsClientId=client)
+        pybullet.setGravity(0, 0, -9.81, client)
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=CONTROL_STEP / SUBSTEPS,
+            enableFileCaching=0,
+            deterministicOverlappingPairs=1,
+            solverResidualThreshold=1e-9,
+            physicsClientId=client,
+        )
+        plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
+        floor = pybullet.createMultiBody(0, plane, useMaximalCoordinates=True, physicsClientId=client)
+        pybullet.changeDynamics(floor, -1, lateralFriction=1, physicsClientId=client)
+        pybullet.setCollisionFilterGroupMask(floor, -1, FLOOR, WHEELS, client)
+        if len(shapes) <= MOST_SOLIDS:
+            for shape in shapes:
+                self._add_solid(shape)
+        else:
+            self._add_meshes(shapes)
+        self.bodies = [Body(client, robot, *start, ours=index == 0) for index, start in enumerate(starts)]
+        self.touched = False
+
+    def _add_solid(self, shape: Shape) -> None:
+        if isinstance(shape, Box):
+            size = (shape.length / 2, shape.width / 2, WALL_HEIGHT / 2)
+            solid = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=size, physicsClientId=self.client)
+        else:
+            solid = pybullet.createCollisionShape(
+                pybullet.GEOM_CYLINDER, radius=shape.radius, height=WALL_HEIGHT, physicsClientId=self.client
+            )
+        self._place(solid, (shape.x, shape.y, WALL_HEIGHT / 2), shape.yaw if isinstance(shape, Box) else 0)
+
+    def _add_meshes(self, shapes: Sequence[Shape]) -> None:
+        edges = np.array([edge for shape in shapes for edge in itertools.pairwise(_corners(shape))])  # [E, 2, 2]
+        for first in range(0, len(edges), MESH_EDGES):
+            ends = edges[first : first + MESH_EDGES]
+            heights = np.broadcast_to([[0], [0], [WALL_HEIGHT], [WALL_HEIGHT]], (len(ends), 4, 1))
+            vertices = np.concatenate([ends[:, [0, 1, 1, 0]], heights], 2).reshape(-1, 3)
+            indices = (4 * np.arange(len(ends))[:, None] + [0, 1, 2, 0, 2, 3]).ravel()
+            mesh = pybullet.createCollisionShape(
+                pybullet.GEOM_MESH, vertices=vertices.tolist(), indices=indices.tolist(), physicsClientId=self.client
+            )
+            self._place(mesh, (0, 0, 0), 0)
+
+    def _place(self, solid: int, position: tuple[float, float, float], yaw: float) -> None:
+        turn = pybullet.getQuaternionFromEuler((0, 0, yaw))
+        body = pybullet.createMultiBody(
+            0, solid, -1, position, turn, useMaximalCoordinates=True, physicsClientId=self.client
+        )
+        pybullet.setCollisionFilterGroupMask(body, -1, OBSTACLE, CHASSIS | FLOOR, self.client)  # rays are in group 1
+        if self.window:
+            pybullet.changeVisualShape(body, -1, rgbaColor=WALL_COLOUR, physicsClientId=self.client)
+
+    def step(self, commands: Sequence[Sequence[float]]) -> list[tuple[float, ...]]:
+        """Send each robot its command, run one control step, and return each robot's motion."""
+        for body, command in zip(self.bodies, commands):
+            body.command(command)
+        self.touched = False
+        for _ in range(SUBSTEPS):
+            pybullet.stepSimulation(self.client)
+            self.touched |= self.bodies[0].touches()
+        return [body.motion() for body in self.bodies]
+
+
+def _corners(shape: Shape) -> list[tuple[float, float]]:
+    """A closed polygon, anticlockwise, that contains the shape."""
+    if isinstance(shape, Box):
+        cos, sin = math.cos(shape.yaw) / 2, math.sin(shape.yaw) / 2
+        signs = ((1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1))
+        offsets = [(a * shape.length, b * shape.width) for a, b in signs]
+        return [(shape.x + cos * dx - sin * dy, shape.y + sin * dx + cos * dy) for dx, dy in offsets]
+    reach = shape.radius / math.cos(math.pi / DISC_SIDES)
+    angles = [side * math.tau / DISC_SIDES for side in range(DISC_SIDES + 1)]
+    return [(shape.x + reach * math.cos(angle), shape.y + reach * math.sin(angle)) for angle in angles]

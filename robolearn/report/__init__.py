@@ -1,0 +1,1 @@
+"""TensorBoard, plots, animations and summaries."""

@@ -1,0 +1,68 @@
+"""Driving data at the control rate, whether it came from PyBullet or from a real robot's log."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from robolearn.config.robot import LONGEST_DEAD_TIME, steps_in
+from robolearn.robot.kinematics import path, step_between
+
+HISTORY = steps_in(LONGEST_DEAD_TIME)
+
+
+class Windows(NamedTuple):
+    """W stretches of T steps each, to predict from their first state and their commands."""
+
+    velocity: Tensor  # [2, W] at the start
+    commands: Tensor  # [HISTORY + T, 2, W] those before the start, then those within
+    poses: Tensor  # [T, 3, W] after each step, relative to the start
+    velocities: Tensor  # [T, 2, W] after each step
+
+    def delayed(self, steps: int) -> Tensor:
+        """The command that acts in each step [T, 2, W] after a dead time of whole `steps`."""
+        return self.commands[HISTORY - steps : HISTORY - steps + len(self.poses)]
+
+
+class Driving(NamedTuple):
+    """N samples in time order. Samples with the same `run` are one control step apart."""
+
+    motion: Tensor  # [5, N] measured x, y, yaw, v and w
+    command: Tensor  # [2, N] sent at that moment
+    run: Tensor  # [N] never falls
+
+    @classmethod
+    def joined(cls, parts: Sequence["Driving"]) -> "Driving":
+        runs, first = [], 0
+        for part in parts:
+            runs.append(part.run + first)
+            first = int(runs[-1].max()) + 1 if len(part.run) else first
+        return cls(torch.cat([p.motion for p in parts], 1), torch.cat([p.command for p in parts], 1), torch.cat(runs))
+
+    def where(self, mask: Tensor) -> "Driving":
+        return Driving(self.motion[:, mask], self.command[:, mask], self.run[mask])
+
+    def starts(self, steps: int) -> Tensor:
+        """The samples that `steps` more follow in the same run."""
+        return (self.run[:-steps] == self.run[steps:]).nonzero()[:, 0]
+
+    def commands_around(self, index: Tensor, offsets: Tensor) -> Tensor:
+        """The commands [O, 2, W] sent `offsets` [O] steps from samples `index` [W].
+
+        Before its first sample, a run is taken to have been told to hold the velocity that it had then.
+        """
+        first = torch.searchsorted(self.run, self.run[index])
+        wanted = index + offsets[:, None]
+        sent = self.command[:, wanted.clamp_min(0)]
+        return torch.where(wanted >= first, sent, self.motion[3:, None, first]).transpose(0, 1).contiguous()
+
+    def windows(self, index: Tensor, steps: int) -> Windows:
+        later = index + torch.arange(1, steps + 1)[:, None]
+        moves = step_between(self.motion[:3, (later - 1).flatten()], self.motion[:3, later.flatten()])
+        return Windows(
+            self.motion[3:, index],
+            self.commands_around(index, torch.arange(-HISTORY, steps)),
+            path(moves.unflatten(1, later.shape).transpose(0, 1)),
+            self.motion[3:, later].transpose(0, 1).contiguous(),
+        )

@@ -1,0 +1,35 @@
+"""Poses from steps. A step [3, B] is (ahead, left, turn), in the frame of the heading halfway through it."""
+
+import torch
+from torch import Tensor
+
+from robolearn.config.robot import CONTROL_STEP
+from robolearn.robot.state import Robot, wrap
+
+STEP_OF_VELOCITY = torch.tensor([[CONTROL_STEP, 0], [0, 0], [0, CONTROL_STEP]])
+"""Turns a velocity [2, B] into the step of a robot that does not slip."""
+
+
+def stepped(robot: Robot, step: Tensor, velocity: Tensor) -> Robot:
+    """The robot after one step, at a new velocity. The negative of a step undoes it."""
+    ahead, left, turn = step.unbind(0)
+    heading = torch.add(robot.yaw, turn, alpha=0.5)
+    cos, sin = heading.cos(), heading.sin()
+    x, y = robot.x + cos * ahead - sin * left, robot.y + sin * ahead + cos * left
+    return Robot(x, y, robot.yaw + turn, velocity, robot.pending)
+
+
+def path(steps: Tensor) -> Tensor:
+    """The poses [T, ..., 3, B] after each of `steps` [T, ..., 3, B], starting from the origin."""
+    ahead, left, turn = steps.unbind(-2)
+    yaw = turn.cumsum(0)
+    heading = yaw - turn / 2
+    cos, sin = heading.cos(), heading.sin()
+    return torch.stack([(cos * ahead - sin * left).cumsum(0), (sin * ahead + cos * left).cumsum(0), yaw], -2)
+
+
+def step_between(before: Tensor, after: Tensor) -> Tensor:
+    """The step [3, B] that leads from one pose [3, B] to another."""
+    turn = wrap(after[2] - before[2])
+    ahead, left = Robot.at(before[0], before[1], before[2] + turn / 2).sees(after[0], after[1])
+    return torch.stack([ahead, left, turn])

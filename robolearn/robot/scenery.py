@@ -1,0 +1,69 @@
+"""What stands in a world. Tasks describe it; PyBullet builds it, and the pictures draw it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Box(NamedTuple):
+    """A rectangle given by its centre and its full size along x and y, then turned by `yaw`."""
+
+    x: float
+    y: float
+    length: float
+    width: float
+    yaw: float = 0.0
+
+
+class Disc(NamedTuple):
+    x: float
+    y: float
+    radius: float
+
+
+Shape = Box | Disc
+
+
+class Area(NamedTuple):
+    """The part of the plane in which a task plays."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+    def walls(self, thickness: float = 0.1) -> list[Shape]:
+        """Four walls whose inner faces bound this area."""
+        x, y = (self.left + self.right) / 2, (self.bottom + self.top) / 2
+        length, width = self.right - self.left + thickness, self.top - self.bottom + thickness
+        return [
+            *(Box(x, y + side * width / 2, length + thickness, thickness) for side in (-1, 1)),
+            *(Box(x + side * length / 2, y, thickness, width + thickness) for side in (-1, 1)),
+        ]
+
+
+class Obstacles:
+    """Signed distances to a few shapes, each held as a box with rounded corners."""
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        rows = [
+            (shape.x, shape.y, shape.length / 2, shape.width / 2, shape.yaw, 0)
+            if isinstance(shape, Box)
+            else (shape.x, shape.y, 0, 0, 0, shape.radius)
+            for shape in shapes
+        ]
+        table = torch.tensor(rows, dtype=torch.float32).T[..., None, None]
+        self.x, self.y, self.half_length, self.half_width, yaw, self.rounding = table
+        self.turn = (yaw.cos(), yaw.sin()) if yaw.any() else None
+
+    def distance(self, x: Tensor, y: Tensor) -> Tensor:
+        """The least distance [B] from points [N, B] to any shape, negative inside one."""
+        dx, dy = x - self.x, y - self.y
+        if self.turn is not None:
+            cos, sin = self.turn
+            dx, dy = cos * dx + sin * dy, cos * dy - sin * dx
+        dx, dy = dx.abs() - self.half_length, dy.abs() - self.half_width
+        outside = (dx.relu().square() + dy.relu().square()).sqrt()
+        return (outside + torch.maximum(dx, dy).clamp_max(0) - self.rounding).amin((0, 1))

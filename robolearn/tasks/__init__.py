@@ -1,0 +1,1 @@
+"""What counts as success and failure: one file a task."""

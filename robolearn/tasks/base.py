@@ -1,0 +1,168 @@
+"""The task interface. A task is batched torch functions of a state, and never asks what moves the robots."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
+from robolearn.config.task import TaskSettings
+from robolearn.robot.chance import Chance
+from robolearn.robot.footprint import outline
+from robolearn.robot.response import Response
+from robolearn.robot.scenery import Area, Obstacles, Shape
+from robolearn.robot.state import Robot, State
+
+MEAN_HOLD = 1.0
+"""Seconds for which exploration holds a random action, on average."""
+
+
+class Task(ABC):
+    """What counts as success and failure. Subclasses give the abstract methods; the rest have defaults.
+
+    Every tensor has the batch B as its last dimension.
+    """
+
+    area: Area = Area(-3, 3, -3, 3)
+    """Where the task plays. Pictures show this much."""
+
+    laser_bearings: Tensor | None = None
+    """The beams [N] of a laser from whose scan `locate` estimates the pose, if the task uses one."""
+
+    def __init__(self, settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
+        self.settings, self.robot = settings, robot
+        self.limits = limits or robot.limits
+        self.footprint = outline(robot)
+        self.speed = min(settings.speed, self.limits.most_speed)
+        """The commanded speed. A slower robot gets more time in proportion."""
+        self.step_limit = steps_in(settings.time_limit * settings.speed / self.speed)
+
+    @abstractmethod
+    def actions(self) -> Sequence[tuple[float, float]]:
+        """The commands (v, w) to choose from."""
+
+    @abstractmethod
+    def starts(self, count: int, chance: Chance) -> State:
+        """The states in which episodes begin."""
+
+    @abstractmethod
+    def features(self, state: State) -> list[Tensor]:
+        """What V sees, as tensors [B] or [N, B]. Our velocities and pending commands are added to them."""
+
+    @abstractmethod
+    def succeeded(self, state: State) -> Tensor:
+        """Whether the state is in the target [B]."""
+
+    def obstacles(self) -> Sequence[Shape]:
+        """What must not be touched."""
+        return []
+
+    def clearance(self, state: State) -> Tensor:
+        """How far the state is from failure, in metres [B]. A run fails where this is negative."""
+        if self._obstacles is None:
+            return torch.ones_like(state.robot.x)
+        return self._obstacles.distance(*self.footprint.centres(state.robot)) - self.footprint.radius
+
+    def scattered(self, count: int, chance: Chance) -> State | None:
+        """Further states to learn from, spread over wherever the robot may get to."""
+        return None
+
+    def targets(self, count: int, chance: Chance) -> State | None:
+        """Poses inside the target, from which backward runs begin."""
+        return None
+
+    def scenery(self, state: State) -> Sequence[Shape]:
+        """The obstacles in the episode of a single state."""
+        return self.obstacles()
+
+    def markings(self, state: State) -> Sequence[Shape]:
+        """Where pictures paint the target, for a single state."""
+        return []
+
+    def remember(self, state: State) -> Tensor:
+        """The task's memory [M, B] one step later. In an episode's first state, the memory has no rows."""
+        return state.memory
+
+    def opponent_features(self, state: State) -> list[Tensor]:
+        """What the other robots' commands depend on: the hidden part of the state (equation 12)."""
+        raise NotImplementedError
+
+    def opponent_commands(self, state: State) -> list[Tensor]:
+        """The command [2, B] of each robot but ours."""
+        return []
+
+    @property
+    def learns_opponent(self) -> bool:
+        """Whether the controller has to learn `opponent_commands` from exploration instead of being told."""
+        return False
+
+    def progress(self, state: State) -> Tensor | None:
+        """A level [B] whose rise is rewarded at every step, for targets too far away for ±1 to guide the robot."""
+        return None
+
+    def allowed(self, state: State, response: Response) -> Tensor | None:
+        """Which actions are safe whatever V says [A, B]. If none is, the controller commands zero."""
+        return None
+
+    def time_is_up(self, state: State, steps: int) -> Tensor | bool:
+        return steps >= self.step_limit
+
+    def locate(self, odometry: Robot, ranges: Tensor) -> Robot:
+        """Our robot with its pose estimated from a laser scan [N, B]."""
+        raise NotImplementedError
+
+    def exploration_starts(self, count: int, chance: Chance) -> State:
+        return self.starts(count, chance)
+
+    def random_commands(self, count: int, chance: Chance) -> Tensor:
+        """`count` independent commands for exploration [2, count]."""
+        return self.commands[:, chance.integers(self.commands.shape[1], count)]
+
+    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
+        """The commands of `count` exploration runs [steps, 2, count]: random ones, each held for a random time."""
+        draws = self.random_commands(steps * count, chance).reshape(2, steps, count)
+        current = chance.happens(CONTROL_STEP / MEAN_HOLD, steps, count).cumsum(0).clamp_max(steps - 1)
+        return draws.gather(1, current.expand(2, -1, -1)).transpose(0, 1)
+
+    @property
+    def discount(self) -> float:
+        """γ for one step. It follows the task's length, so that the target is felt from the start."""
+        return 1 - 1 / self.step_limit
+
+    @cached_property
+    def commands(self) -> Tensor:
+        """The actions [2, A], kept within the limits."""
+        return self.limited(torch.tensor(self.actions(), dtype=torch.float32).T.contiguous())
+
+    @cached_property
+    def _bounds(self) -> Tensor:
+        limits = self.limits
+        return torch.tensor([[limits.least_speed, limits.least_turn_rate], [limits.most_speed, limits.most_turn_rate]])
+
+    def limited(self, commands: Tensor) -> Tensor:
+        """Commands [..., 2, B] kept within the limits."""
+        return commands.clamp(self._bounds[0, :, None], self._bounds[1, :, None])
+
+    @cached_property
+    def _obstacles(self) -> Obstacles | None:
+        shapes = self.obstacles()
+        return Obstacles(shapes) if shapes else None
+
+    @cached_property
+    def _steered(self) -> slice:
+        """The rows of a command that tell something: a speed that is always the same does not."""
+        return slice(0 if self.commands[0].std(correction=0) > 1e-6 else 1, 2)
+
+    def observe(self, state: State) -> Tensor:
+        """All of V's inputs [F, B]."""
+        robot = state.robot
+        return torch.vstack([*self.features(state), robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
+
+    def begin(self, state: State) -> State:
+        """A start state with its first memory."""
+        return state if state.memory.shape[0] else state._replace(memory=self.remember(state))
+
+    def terminal(self, state: State, margin: float = 0.0) -> Tensor:
+        return self.succeeded(state) | (self.clearance(state) < margin)

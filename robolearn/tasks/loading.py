@@ -1,0 +1,58 @@
+"""From a task's settings to its object, for built-in tasks and for classes in users' own files."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from pathlib import Path
+
+from robolearn.config.robot import Limits, RobotSettings
+from robolearn.config.task import TaskSettings
+from robolearn.errors import RobolearnError
+from robolearn.tasks.base import Task
+
+
+def make_task(settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> Task:
+    """The task for a robot. `limits` narrows its commands, for instance to those that a driving log covers."""
+    if not settings.source:
+        module = importlib.import_module(f"robolearn.tasks.{settings.name}")
+        built_in: type[Task] = getattr(module, settings.name.capitalize())
+        return built_in(settings, robot, limits)
+    own = _own_class(settings.source)
+    try:
+        return own(settings, robot, limits)
+    except Exception as error:
+        raise RobolearnError(f"{own.__name__}() raised {described(error)}") from error
+
+
+def _own_class(source: str) -> type[Task]:
+    file, _, name = source.rpartition(":")
+    path = Path(file)
+    if path.suffix != ".py":
+        raise RobolearnError(f"task.source must look like FILE.py:CLASS, not '{source}'")
+    if not path.is_file():
+        raise RobolearnError(f"the task's class file {path} is gone; if it has moved, give task.source=NEW.py:{name}")
+    spec = importlib.util.spec_from_file_location(f"robolearn_task_{path.stem}", path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise RobolearnError(f"importing {path} raised {described(error)}") from error
+    found = getattr(module, name, None)
+    if not (inspect.isclass(found) and issubclass(found, Task)):
+        raise RobolearnError(f"{path} has no subclass of robolearn.Task called '{name}'")
+    if inspect.isabstract(found):
+        raise RobolearnError(f"{name} in {path} must define {', '.join(sorted(found.__abstractmethods__))}")
+    return found
+
+
+def described(error: Exception) -> str:
+    """An exception from a user's task in one line, with the last line of their file that it passed through."""
+    lines = [
+        f" at {Path(frame.f_code.co_filename).name}:{line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith("robolearn_task_")
+    ]
+    return f"{type(error).__name__}{lines[-1] if lines else ''}: {' '.join(str(error).split())}"
