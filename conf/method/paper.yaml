@@ -7,3 +7,4 @@ opponent: learned
 steps: null
 lookahead: 5
 rounds: 0
+backward: ${task.enclosed}

@@ -8,4 +8,4 @@ action_noise: 0.0
 # How it is learned
 opponent: ${method.opponent}
 paper_runs: 500
-escape: false
+enclosed: false

@@ -6,3 +6,4 @@ action_noise: 0.0
 
 # How it is learned
 hold: 5
+lookahead: 6

@@ -21,8 +21,13 @@ class TaskSettings(Settings):
     training_noise: float = number(0.0, least=0, most=10)  # action noise that refinement prepares for
     margin: float = number(0.05, least=0, most=1)  # clearance that the controller keeps in hand
     hold: int = number(3, least=1, most=20)  # steps between two decisions in refinement
+    lookahead: int = number(4, least=1, most=20)  # steps for which an action is projected, after the dead time
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
-    escape: bool = True  # whether V may have local maxima, so that V+ is worth fitting
+    enclosed: bool = True  # whether obstacles may hide the target, so that V can have local maxima
+
+    @property
+    def expected_noise(self) -> float:
+        return max(self.action_noise, self.training_noise)
 
 
 @dataclass(frozen=True)

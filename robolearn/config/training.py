@@ -23,12 +23,13 @@ class MethodSettings(Settings):
     opponent: str = choice("rule", "rule", "learned")  # the default of task.opponent
     steps: int | None = number(least=200, most=1_000_000)  # exploration budget; null: task.paper_runs whole runs
     opponent_steps: int = number(least=200, most=1_000_000)  # the budget when an opponent has to be learned
-    lookahead: int = number(least=1, most=20)  # steps that an action is projected for, after the dead time
+    lookahead: int | None = number(least=1, most=20)  # steps projected after the dead time; null: task.lookahead
     backward: bool = True
     escape: bool = True
     rounds: int = number(least=0, most=2000)
     patience: int = number(least=1)
     runs: int = number(least=16, most=100_000)  # imagined runs a round
+    decisions: int = number(least=2, most=1000)  # decisions of each run in a round
     epochs: int = number(least=1, most=10_000)  # epochs of V a round
     trace_decay: float = number(least=0, most=1)
     random_actions: float = number(least=0, most=1)

@@ -64,6 +64,15 @@ class Controller(nn.Module):
         super().__init__()
         self.task, self.projection, self.lookahead = task, projection, lookahead
         self.value, self.positive_value, self.opponent = value, positive_value, opponent
+        noise = task.settings.expected_noise
+        self.blur = _blur(task.commands, noise) if noise else None
+
+    def facing(self, world: Task) -> "Controller":
+        """The same controller, told whatever its task lets it know about the `world` that it drives in."""
+        task = self.task.facing(world)
+        if task is self.task:
+            return self
+        return Controller(task, self.projection, self.value, self.lookahead, self.positive_value, self.opponent)
 
     def opponent_commands(self, state: State) -> list[Tensor]:
         """The other robots' commands, from the hidden state: with P, this is P_nob (equation 15)."""
@@ -99,11 +108,14 @@ class Controller(nn.Module):
 
         features, discount = task.observe(state), task.discount ** (delay + self.lookahead)
         succeeds, fails = won > 0, least < task.settings.margin
-        value = torch.where(fails, -discount, torch.where(succeeds, won, discount * self.value(features)[0]))
+        # Discounting draws values towards -1, which is what never arriving is worth.
+        value = torch.where(fails, 0, torch.where(succeeds, 2 * won, discount * (self.value(features)[0] + 1))) - 1
         # Among failures, keep the most room: first a near miss, and of equal ones that which ends farthest off.
-        room = 10 * least + clearance - TIER * (1 + (least < 0))
-        tier = torch.where(fails, room, TIER * succeeds).reshape(shape)
-        value = value.reshape(shape)
+        room, value = (10 * least + clearance).reshape(shape), value.reshape(shape)
+        if self.blur is not None:
+            room, value = self.blur @ room, self.blur @ value
+        failed = room - TIER * (1 + (least < 0)).reshape(shape)
+        tier = torch.where(fails.reshape(shape), failed, TIER * succeeds.reshape(shape))
         if level is not None and (later := task.progress(state)) is not None:
             value = value + later.reshape(shape) - level
         return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER))
@@ -140,6 +152,17 @@ class Controller(nn.Module):
         """The state with this step's commands pending and the task's memory moved on, but the robots not yet moved."""
         robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *self.opponent_commands(state)]))
         return State(robots, state.context, self.task.remember(state))
+
+
+def _blur(commands: Tensor, noise: float) -> Tensor:
+    """The chance [A, A] that each action, with Gaussian `noise` on its turn rate, acts most like each other one.
+
+    Averaging values with it makes the controller prefer commands whose effect the noise cannot undo.
+    """
+    quantiles = torch.special.ndtri((torch.arange(200) + 0.5) / 200)
+    noisy = commands.T[:, None] + torch.stack([torch.zeros_like(quantiles), noise * quantiles], 1)
+    nearest = (noisy[:, :, None] - commands.T).square().sum(-1).argmin(-1)
+    return nn.functional.one_hot(nearest, commands.shape[1]).float().mean(1)
 
 
 def _watched(watch: Tensor, value: Tensor) -> Tensor:

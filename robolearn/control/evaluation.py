@@ -1,7 +1,9 @@
 """Runs episodes, in PyBullet on every core or inside a robot model, and sums them up."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 
@@ -12,8 +14,13 @@ from robolearn.control.pilot import Pilot, Spectator
 from robolearn.control.rollout import Outcome, Rollout, Trace
 from robolearn.physics.simulator import BATCH, Simulator
 from robolearn.robot.chance import Chance
-from robolearn.robot.state import State, join
+from robolearn.robot.state import State
 from robolearn.tasks.base import Task
+
+
+class Batch(NamedTuple):
+    trace: Trace
+    decision_ms: float  # the median time to decide for the whole batch
 
 
 @dataclass(frozen=True)
@@ -40,39 +47,27 @@ class Evaluation:
         )
 
 
-def episode_start(task: Task, seed: int, episode: int) -> State:
-    """The start of one evaluation episode. It depends on nothing but the seed and the episode's number."""
-    return task.starts(1, Chance(seed, "episode", episode))
-
-
 def simulate(
-    controller: Controller, simulator: Simulator, start: State, chance: Chance, spectator: Spectator | None = None
-) -> tuple[Trace, list[float]]:
-    """One batch of PyBullet episodes, and the seconds that each decision took."""
-    simulator.chance = chance.child("sensors")
-    pilot, task = Pilot(controller, spectator), simulator.task
+    controller: Controller, simulator: Simulator, world: Task, seed: int, numbers: range, spectator: Spectator | None = None
+) -> Batch:
+    """The episodes with these `numbers`, side by side. `world` is the task as simulated: it may differ from the controller's."""
+    chance = Chance(seed, "noise", numbers[0])
+    world, start = world.episodes(seed, numbers)
+    simulator.task, simulator.chance = world, chance.child("sensors")
+    pilot = Pilot(controller.facing(world), spectator)
     with torch.inference_mode():
-        return Rollout(task, simulator, start, chance, task.settings.action_noise).run(pilot).trace(), pilot.seconds
-
-
-def batches(episodes: int) -> list[range]:
-    """The first episode runs alone, to be watched and timed. The rest go in batches that fit the simulator."""
-    return [range(1), *(range(first, min(first + BATCH, episodes)) for first in range(1, episodes, BATCH))]
+        trace = Rollout(world, simulator, start, chance, world.settings.action_noise).run(pilot).trace()
+    return Batch(trace, 1000 * statistics.median(pilot.seconds))
 
 
 def drive_episodes(
     controller: Controller, world: Task, episodes: int, seed: int, spectator: Spectator | None = None
-) -> Iterator[tuple[Trace, list[float]]]:
-    """The results of `simulate` for each batch. `world` is the task as simulated, which the controller's need not be."""
-    groups = batches(episodes)
+) -> Iterator[Batch]:
+    """PyBullet episodes on every core. The first runs alone, so that `spectator` can watch it and its timing is true."""
+    groups = [range(first, min(first + BATCH, episodes)) for first in range(1, episodes, BATCH)]
     with Simulator(world, Chance()) as simulator:
-
-        def job(index: int) -> tuple[Trace, list[float]]:
-            start = join([episode_start(world, seed, episode) for episode in groups[index]])
-            return simulate(controller, simulator, start, Chance(seed, "batch", index), None if index else spectator)
-
-        yield job(0)
-        yield from spread(job, range(1, len(groups)))
+        yield simulate(controller, simulator, world, seed, range(1), spectator)
+        yield from spread(lambda index: simulate(controller, simulator, world, seed, groups[index]), range(len(groups)))
 
 
 def imagine(controller: Controller, start: State, chance: Chance, noise: float, margin: float = 0.0) -> Rollout:

@@ -9,8 +9,8 @@ from torch import Tensor
 from robolearn.control.controller import Belief, Controller, Decision
 from robolearn.robot.state import State, pick
 
-Spectator = Callable[[State, Decision, Tensor], None]
-"""Is shown what the controller believed, what it decided, and the numbers of the runs."""
+Spectator = Callable[[Controller, State, Decision], None]
+"""Is shown the controller, the state as it believed it to be, and what it decided."""
 
 
 class Pilot:
@@ -36,5 +36,5 @@ class Pilot:
         self.runs: Tensor = runs
         self.seconds.append(time.perf_counter() - started)
         if self.spectator is not None:
-            self.spectator(belief.state, decision, runs)
+            self.spectator(self.controller, belief.state, decision)
         return decision.command

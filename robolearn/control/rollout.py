@@ -50,6 +50,11 @@ class Trace(NamedTuple):
             length,
         )
 
+    def with_context(self, context: Tensor) -> "Trace":
+        """This trace with each run's context replaced by a column of `context` [Q, runs]."""
+        rows = pick(context, self.run)
+        return self._replace(truth=self.truth._replace(context=rows), measured=self.measured._replace(context=rows))
+
     def driving(self, robot: int) -> Driving:
         return Driving(self.measured.robots[robot].motion, self.commands[robot], self.run)
 

@@ -16,6 +16,7 @@ from robolearn.robot.chance import Chance
 CHECK_EVERY = 5  # epochs between two looks at the held-out loss
 PATIENCE = 8  # looks without a new best, after which training stops
 HELD_OUT_SHARE = 0.2
+HUBER = 0.3  # larger errors count linearly, so that the cliffs of V do not drown its gentle slope towards the target
 
 Log = Callable[[str, float, int], None]
 """Receives a metric's name, its value and the epoch or round."""
@@ -98,7 +99,7 @@ class Fitter:
     def regress(
         self, name: str | None, network: torch.nn.Module, inputs: Tensor, targets: Tensor, held: Tensor | None, epochs: int
     ) -> float:
-        """Least squares from `inputs` [F, N] to `targets` [O, N]. Patterns where `held` [N] is true only validate."""
+        """Regression from `inputs` [F, N] to `targets` [O, N]. Patterns where `held` [N] is true only validate."""
         inputs, targets = inputs.to(self.device), targets.to(self.device)
         spread = targets.std(1, correction=0, keepdim=True).clamp_min(1e-3) if len(targets) > 1 else 1.0
         training, held_out = (inputs, targets), None
@@ -106,7 +107,8 @@ class Fitter:
             training, held_out = (inputs[:, ~held], targets[:, ~held]), (inputs[:, held], targets[:, held])
 
         def loss(data: tuple[Tensor, Tensor]) -> Tensor:
-            return ((network(data[0]) - data[1]) / spread).square().mean()
+            miss = (network(data[0]) - data[1]) / spread
+            return 2 * torch.nn.functional.huber_loss(miss, torch.zeros_like(miss), delta=HUBER)
 
         result = self.fit(name, network.to(self.device).parameters(), loss, training, held_out, epochs)
         network.cpu()

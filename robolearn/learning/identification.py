@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP
+from robolearn.errors import RobolearnError
 from robolearn.learning.fitting import Fitter, held_out_runs
 from robolearn.learning.networks import Mlp
 from robolearn.learning.projection import Projection
@@ -21,6 +22,7 @@ from robolearn.robot.response import Response
 LEVER = 0.3  # metres that one radian of heading error weighs
 VELOCITY_WEIGHT = 0.2  # seconds
 WHOLE_STEP = 0.12  # a dead time this close to whole steps is rounded, which keeps a command out of the state
+REPORTED_STEPS = 10
 BLOCK = 50  # samples that go to training or validation together
 
 
@@ -39,8 +41,10 @@ THOROUGH = Effort(horizon=20, windows=2500, epochs=200)
 
 
 def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Effort) -> tuple[Projection, Windows]:
-    """P, and the windows of 10 steps or more that it was validated on."""
+    """P, and held-out windows to report its error on."""
     starts = driving.starts(effort.horizon)
+    if len(starts) < 20 or driving.run[starts[0]] == driving.run[starts[-1]] and len(starts) <= BLOCK:
+        raise RobolearnError(f"too little driving to fit P: nearly every run ends within {effort.horizon} steps")
     held = held_out_runs(driving.run[starts] * len(driving.run) + starts // BLOCK, chance)
     training, held_out = (
         driving.windows(index[chance.order(len(index))[: effort.windows]], effort.horizon)
@@ -59,8 +63,8 @@ def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Eff
         return _loss(*full.predict(windows), windows)
 
     fitter.fit("projection", residual.parameters(), loss, training, held_out, effort.epochs)
-    checked = starts[held]
-    return full, driving.windows(checked[torch.isin(checked, driving.starts(10))], 10)
+    checked = starts[held][torch.isin(starts[held], driving.starts(REPORTED_STEPS))]
+    return full, driving.windows(checked, REPORTED_STEPS) if len(checked) else held_out
 
 
 def fit_response(windows: Windows, fitter: Fitter, epochs: int) -> Projection:

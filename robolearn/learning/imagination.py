@@ -5,10 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from robolearn.config.training import MethodSettings
 from robolearn.control.controller import Controller
 from robolearn.control.rollout import Outcome, Rollout
-from robolearn.learning.labels import final_values, lambda_returns
+from robolearn.learning.labels import lambda_returns
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join, pick
 
@@ -19,73 +18,67 @@ class Explorer:
     def __init__(self, controller: Controller, randomness: Tensor, chance: Chance) -> None:
         self.controller, self.randomness, self.chance = controller, randomness, chance
         self.command = torch.zeros(2, len(randomness))
-        self.notes: list[tuple[State, Tensor, Tensor]] = []
+        self.notes: list[tuple[State, Tensor, Tensor, Tensor]] = []
+        """For each decision: the states, the runs, the greedy action's value, and whether another was taken."""
 
     def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
         controller, robot = self.controller, measured.robot
-        hold = controller.task.settings.hold
         if step == 0:
-            self.chosen = robot.pending.clone()
-        if step % hold == 0:
+            self.chosen = robot.pending
+        if step % controller.task.settings.hold == 0:
             # The world's pending commands have noise in them. The controller knows only what it chose.
             state = measured._replace(robots=(robot._replace(pending=pick(self.chosen, runs)), *measured.robots[1:]))
             outlook = controller.outlook(state)
             greedy = outlook.rank.max(0).indices
-            drawn = self.chance.uniform(0, 1, *outlook.tier.shape).add_(outlook.tier >= 0).max(0).indices
+            drawn = self.chance.uniform(0, 1, *outlook.tier.shape).add_(outlook.tier).max(0).indices
             action = torch.where(self.chance.uniform(0, 1, len(runs)) < self.randomness[runs], drawn, greedy)
-            override = torch.where(action == greedy, torch.nan, outlook.value.gather(0, greedy[None])[0])
-            self.notes.append((state, runs, override))
+            self.notes.append((state, runs, outlook.value.gather(0, greedy[None])[0], action != greedy))
             self.command = self.command.index_copy(1, runs, controller.command(outlook, action))
-        if step % hold < len(self.chosen):
-            self.chosen = torch.cat([self.chosen[1:], self.command[None]])
+        self.chosen = torch.cat([self.chosen, self.command[None]])[1:]
         return pick(self.command, runs)
 
 
 class Round(NamedTuple):
-    """The N decisions of B imagined runs."""
+    """The N decisions of some imagined runs, with their labels."""
 
     states: State
     features: Tensor  # [F, N]
+    predicted: Tensor  # [N] by V as it was
+    label: Tensor  # [N]
     run: Tensor  # [N]
-    turn: Tensor  # [N] the decision's number within its run
-    reward: Tensor  # [T, B]
-    discount: Tensor  # [T, B]
-    override: Tensor  # [T, B]
-    outcome: Tensor  # [B]
-    length: Tensor  # [B]
-
-    def labels(self, value: Tensor, trace_decay: float) -> Tensor:
-        """λ-returns [N], given V at each decision [N]."""
-        table = torch.zeros(len(self.reward) + 1, len(self.outcome))
-        table[self.turn, self.run] = value
-        # A run that was cut short has no next decision, so its last one keeps the value that it has.
-        override = torch.where(self.discount < 0, table[:-1], self.override)
-        return lambda_returns(self.reward, self.discount, table, trace_decay, override)[self.turn, self.run]
+    rollout: Rollout
 
 
 @torch.no_grad()
 def imagine_round(
-    controller: Controller, start: State, randomness: Tensor, noise: Tensor, method: MethodSettings, chance: Chance
+    controller: Controller, start: State, randomness: Tensor, decisions: int, trace_decay: float, chance: Chance
 ) -> Round:
-    """Run from `start` inside P. `randomness` [B] is each run's share of random actions, `noise` [B] its action noise."""
+    """Make up to `decisions` decisions in each run, a share `randomness` [B] of them at random.
+
+    V does not see the clock, so the time limit's -1 is spread over all steps: each moves the label towards -1 by
+    1 - γ. A run that stalls for ever is then worth as little as a collision, and the robot gains nothing by hiding.
+    """
     task, hold = controller.task, controller.task.settings.hold
     explorer = Explorer(controller, randomness, chance)
-    rollout = Rollout(task, controller.projection, start, chance, noise, task.settings.margin, controller.opponent_commands)
-    rollout.run(explorer, steps=task.step_limit)
-    states, runs, overrides = zip(*explorer.notes)
+    noise, margin = task.settings.expected_noise, task.settings.margin
+    rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)
+    rollout.run(explorer, steps=decisions * hold)
+    states, runs, greedy_values, strayed = zip(*explorer.notes)
     state, run = join(states), torch.cat(runs)
     turn = torch.cat([torch.full_like(each, turn) for turn, each in enumerate(runs)])
+    features = task.observe(state)
+    predicted = controller.value(features)[0]
 
-    everyone, last = torch.arange(start.size), (rollout.length - 1) // hold
-    reward, discount = torch.zeros(2, len(runs), start.size)
-    discount[turn, run] = task.discount**hold
-    discount[last, everyone] = -(rollout.outcome == Outcome.UNFINISHED).float()
-    reward[last, everyone] = final_values(rollout.outcome) * task.discount ** (rollout.length - last * hold)
-    override = torch.full_like(reward, torch.nan)
-    override[turn, run] = torch.cat(overrides)
+    def table(values: Tensor, rest: float = 0.0) -> Tensor:
+        return torch.full((len(runs) + 1, start.size), rest).index_put_((turn, run), values)
+
+    steps, outcome = (rollout.length[run] - turn * hold), rollout.outcome[run]
+    last, kept = steps <= hold, task.discount ** steps.clamp_max(hold)
+    reward = torch.where(last, 2 * kept * (outcome == Outcome.SUCCESS), kept) - 1
     if (level := task.progress(state)) is not None:
-        levels = torch.zeros(len(runs) + 1, start.size)
-        levels[turn, run] = level
-        levels[last + 1, everyone] = levels[last, everyone]
-        reward[turn, run] += levels[turn + 1, run] - level
-    return Round(state, task.observe(state), run, turn, reward, discount, override, rollout.outcome, rollout.length)
+        reward = reward + torch.where(last, 0, table(level)[turn + 1, run] - level)
+    # What follows a random action, or the last decision of a run cut short, says nothing about the greedy action.
+    unknown = torch.cat(strayed) | (last & ((outcome == Outcome.UNFINISHED) | (outcome == Outcome.TIMEOUT)))
+    override = table(torch.where(unknown, torch.cat(greedy_values), torch.nan), torch.nan)
+    labels = lambda_returns(table(reward)[:-1], table(kept * ~last), table(predicted), trace_decay, override)
+    return Round(state, features, predicted, labels[turn, run], run, rollout)

@@ -1,82 +1,162 @@
 """Refinement, the paper's "second or third exploration phase": run inside P, relabel, refit V, and repeat."""
 
-import math
-import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.config.training import MethodSettings
 from robolearn.control.controller import Controller
-from robolearn.control.rollout import Outcome
+from robolearn.control.evaluation import imagine
+from robolearn.control.rollout import Outcome, Rollout
 from robolearn.learning.backward import BackwardRuns
 from robolearn.learning.imagination import Round, imagine_round
-from robolearn.learning.labels import Patterns, final_values
-from robolearn.learning.value import MlpValues
+from robolearn.learning.labels import Patterns
+from robolearn.learning.networks import part
+from robolearn.learning.value import Values
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join
 
-E = lambda k, d: float(os.environ.get(k, d))
-JUDGED_SHARE = E("JS", 0.25)
-MOST_PATTERNS = int(E("MP", 12000))
-LEARNED = 0.95
-GAIN = 0.004
+SCOUT_SHARE = 0.15  # runs that go greedily from the task's starts, from one round into the next
+FRESH_SHARE = 0.05  # of the others, those that begin at the task's starts
+TRIAL_RUNS = 400
+TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
+PROMISING = 0.8  # the scouts' success from which V is put on trial every few rounds
+ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 15
+LEARNED = 0.997  # the success on trial from which refinement may stop
+FAILURE_COST = 10.0
+GAIN = 0.01  # a smaller rise of the score does not count as progress
+
+
+class Verdict(NamedTuple):
+    """How a controller did inside P. Higher is better."""
+
+    score: float
+    success: float
+
+
+def verdict(rollout: Rollout) -> Verdict:
+    """The mean discounted success, less a cost for failures that no gain in speed makes up for."""
+    won = rollout.outcome == Outcome.SUCCESS
+    score = torch.where(won, rollout.task.discount**rollout.length, -FAILURE_COST)
+    return Verdict(float(score.mean()), float(won.float().mean()))
 
 
 class Refinement:
-    def __init__(self, controller: Controller, values: MlpValues, method: MethodSettings, backward: BackwardRuns | None, chance: Chance) -> None:
-        self.controller, self.values, self.method, self.backward, self.chance = controller, values, method, backward, chance
-        self.task = controller.task
-        self.round = self.stale = self.imagined_steps = 0
-        self.best_score, self.best = -math.inf, self._weights()
-        self.best_success = 0.0
-        self.interesting: State | None = None
-        self.judged = int(JUDGED_SHARE * method.runs)
+    """Improves the controller's V round by round, and keeps the V that does best on trial inside P.
 
-    def _weights(self) -> dict[str, Tensor]:
-        return {name: tensor.clone() for name, tensor in self.controller.value.state_dict().items()}
+    Success swings between rounds, so the last V is not the one to keep. A trial is whole episodes, driven as on the
+    robot but with the task's margin. It costs as much as several rounds, so scouts first tell whether it is worth it.
+    """
+
+    def __init__(
+        self, controller: Controller, values: Values, method: MethodSettings, backward: BackwardRuns | None, chance: Chance
+    ) -> None:
+        self.controller, self.values, self.method, self.backward = controller, values, method, backward
+        self.task, self.chance, self.log = controller.task, chance, values.fitter.log
+        self.round = self.stale = self.imagined_steps = self.last_trial = 0
+        self.best, self.best_weights = Verdict(-2 * FAILURE_COST, 0.0), self._weights()
+        count = int(SCOUT_SHARE * method.runs)
+        self.scouts = self._ready(self.task.practice_starts(count, chance.child("scouts")))
+        self.scout_steps, self.scout_won = torch.zeros(count, dtype=torch.long), torch.zeros(count, dtype=torch.bool)
+        self.unfinished = self.surprising = self.scouts
 
     @property
     def finished(self) -> bool:
         return self.round >= self.method.rounds or self.stale >= self.method.patience
 
-    def _starts(self, chance: Chance) -> State:
-        task, count = self.task, self.method.runs - self.judged
-        sources = [task.scattered(count, chance), self.interesting]
-        if self.backward is not None:
-            sources.append(self.backward.states.take(self.backward.sample(count, chance)))
-        offered = [task.begin(source.with_history(self.controller.projection.history)) for source in sources if source is not None]
-        offered = [source.where(~task.terminal(source, task.settings.margin)) for source in offered]
-        share = int(E("SH", 0.85) * count) // max(len(offered), 1)
-        offered = [source.take(torch.arange(min(share, source.size))) for source in offered]
-        fresh = task.starts(self.method.runs - sum(source.size for source in offered), chance)
-        return join([task.begin(fresh.with_history(self.controller.projection.history)), *offered])
+    @property
+    def success(self) -> float:
+        """The share of the scouts whose last episode succeeded."""
+        return float(self.scout_won.float().mean())
 
     def step(self) -> None:
-        task, method, chance, log = self.task, self.method, self.chance.child(self.round), self.values.fitter.log
+        """Run one round."""
+        method, chance = self.method, self.chance.child(self.round)
         start = self._starts(chance)
-        learning = torch.arange(start.size) >= self.judged
-        noise = max(task.settings.action_noise, task.settings.training_noise)
-        import time; t0 = time.time()
-        runs = imagine_round(self.controller, start, learning * method.random_actions * chance.uniform(0, 2, start.size), torch.full((start.size,), noise), method, chance)
-        t1 = time.time()
-        self.imagined_steps += int(runs.length.sum())
-        outcome, length = runs.outcome[: self.judged], runs.length[: self.judged]
-        success = float((outcome == Outcome.SUCCESS).float().mean())
-        score = float(((outcome == Outcome.SUCCESS) * task.discount**length).mean())
-        self.stale = 0 if score > self.best_score + GAIN or max(success, self.best_success) < LEARNED else self.stale + 1
-        if score > self.best_score:
-            self.best_score, self.best, self.best_success = score, self._weights(), success
-        value = self.controller.value
-        for relabel in range(int(E("RL", 1))):
-            with torch.no_grad():
-                predicted = value(runs.features)[0]
-            labels = runs.labels(predicted, method.trace_decay)
-            if relabel == 0:
-                self.interesting = runs.states.take(chance.weighted((labels - predicted).abs() + 1e-6, method.runs))
-            index = chance.order(len(labels))[:MOST_PATTERNS]
-            loss = self.values.refit(value, Patterns(runs.features[:, index], labels[index], runs.run[index]), chance, method.epochs)
-        if os.environ.get("V"): print(self.round, f"{success:.2f} {score:.3f} len {length.float().mean():.0f} max {runs.length.max()} all {(runs.outcome==1).float().mean():.2f} to {(runs.outcome==3).float().mean():.2f} N {len(labels)} loss {loss:.4f} {t1-t0:.2f} {time.time()-t1:.2f}")
+        randomness = method.random_actions * chance.uniform(0, 2, start.size)
+        randomness[: self.scouts.size] = 0
+        runs = imagine_round(self.controller, start, randomness, method.decisions, method.trace_decay, chance)
+        self.imagined_steps += runs.rollout.total_steps
+        self._follow(runs, chance)
+        patterns = Patterns(runs.features, runs.label, runs.run)
+        loss = self.values.refit(self.controller.value, patterns, chance, method.epochs)
         self.round += 1
+        self.stale += self.best.success >= LEARNED
+        self.log("refinement/loss", loss, self.round)
+        self.log("refinement/scout_success", self.success, self.round)
+        pause = ROUNDS_BETWEEN_TRIALS if self.success >= PROMISING else MOST_ROUNDS_BETWEEN_TRIALS
+        if self.round - self.last_trial >= pause or self.round == method.rounds:
+            self._try()
+
+    def trial(self) -> Rollout:
+        """Drive the same episodes as in every other trial, with the controller as it is now."""
+        chance, settings = self.chance.child("trial"), self.task.settings
+        start = self.task.practice_starts(TRIAL_RUNS, chance)
+        rollout = imagine(self.controller, start, chance, settings.expected_noise, settings.margin * TRIAL_MARGIN)
+        self.imagined_steps += rollout.total_steps
+        return rollout
+
+    def _try(self) -> None:
+        result, self.last_trial = verdict(self.trial()), self.round
+        self.log("refinement/trial_success", result.success, self.round)
+        self.log("refinement/trial_score", result.score, self.round)
+        if result.score > self.best.score + GAIN:
+            self.stale = 0
+        if result.score > self.best.score:
+            self.best, self.best_weights = result, self._weights()
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: tensor.clone() for name, tensor in self.controller.value.state_dict().items()}
+
+    def _ready(self, state: State) -> State:
+        return self.task.begin(state.with_history(self.controller.projection.history))
+
+    def _starts(self, chance: Chance) -> State:
+        """The scouts, then equal shares from every source of states that there is, then the task's own starts."""
+        task, count = self.task, self.method.runs - self.scouts.size
+        sources = [self.unfinished, self.surprising, task.scattered(count, chance)]
+        if self.backward is not None:
+            sources.append(self.backward.states.take(self.backward.sample(count, chance)))
+        ready = [self._ready(source) for source in sources if source is not None]
+        share, chosen = int((1 - FRESH_SHARE) * count / len(ready)), []
+        for source in ready:
+            usable = (~task.terminal(source, task.settings.margin)).nonzero()[:, 0]
+            chosen.append(source.take(usable[chance.order(len(usable))[:share]]))
+        fresh = task.practice_starts(count - sum(each.size for each in chosen), chance)
+        return join([self.scouts, *chosen, self._ready(fresh)])
+
+    def _follow(self, runs: Round, chance: Chance) -> None:
+        """Note where the next round should go on: with the scouts, the unfinished runs, and where V was most wrong."""
+        rollout, count = runs.rollout, self.scouts.size
+        self.unfinished = rollout.state
+        self.surprising = runs.states.take(chance.weighted((runs.label - runs.predicted).abs(), self.method.runs))
+        self.scout_steps += rollout.length[:count]
+        going = (rollout.outcome[:count] == Outcome.UNFINISHED) & (self.scout_steps < self.task.step_limit)
+        self.scout_won = torch.where(going, self.scout_won, rollout.outcome[:count] == Outcome.SUCCESS)
+        self.scout_steps *= going
+        slots = torch.arange(count)
+        place = torch.where(going, count + torch.searchsorted(rollout.runs, slots), slots)
+        self.scouts = join([self._ready(self.task.practice_starts(count, chance)), rollout.state]).take(place)
+
+    def checkpoint(self) -> dict[str, Tensor]:
+        """Everything that `resume` needs to go on exactly as if there had been no break."""
+        counts = [self.round, self.stale, self.imagined_steps, self.last_trial]
+        tensors = {"counts": torch.tensor(counts), "verdict": torch.tensor(self.best, dtype=torch.float64)}
+        tensors |= {"scout_steps": self.scout_steps, "scout_won": self.scout_won}
+        for name, weights in (("value", self._weights()), ("best", self.best_weights)):
+            tensors |= {f"{name}.{key}": tensor for key, tensor in weights.items()}
+        for name, state in (("scouts", self.scouts), ("unfinished", self.unfinished), ("surprising", self.surprising)):
+            tensors |= {f"{name}.{index:02}": tensor for index, tensor in enumerate(state.tensors())}
+        return tensors
+
+    def resume(self, tensors: Mapping[str, Tensor]) -> None:
+        self.round, self.stale, self.imagined_steps, self.last_trial = tensors["counts"].tolist()
+        self.best, self.best_weights = Verdict(*tensors["verdict"].tolist()), part(tensors, "best")
+        self.scout_steps, self.scout_won = tensors["scout_steps"], tensors["scout_won"]
+        self.controller.value.load_state_dict(part(tensors, "value"))
+        self.scouts, self.unfinished, self.surprising = (
+            State.from_tensors([tensor for _, tensor in sorted(part(tensors, name).items())])
+            for name in ("scouts", "unfinished", "surprising")
+        )

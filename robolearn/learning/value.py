@@ -14,6 +14,7 @@ from robolearn.robot.chance import Chance
 DETOUR_SPREADS = 3.0
 MAD_TO_SPREAD = 1.4826  # for a Gaussian
 LEAST_SPREAD = 0.02
+MOST_PATTERNS = 12_000  # of one round
 
 
 def detours(label: Tensor, predicted: Tensor) -> Tensor:
@@ -27,11 +28,12 @@ def detours(label: Tensor, predicted: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
-class MlpValues:
-    """Value functions as MLPs."""
+class Values:
+    """Makes and fits value functions, as MLPs. A subclass may put another approximator in their place."""
 
     settings: ValueSettings
     fitter: Fitter
+    discount: float
 
     def new(self, features: Tensor, chance: Chance) -> nn.Module:
         """An untrained V for inputs like `features` [F, N]."""
@@ -49,5 +51,6 @@ class MlpValues:
             self.fitter.regress(f"{name}_without_detours", value, features, label[None], held[kept], epochs // 2)
 
     def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
-        """A few epochs on a round's fresh patterns, too few to overfit. Returns the mean squared error."""
-        return self.fitter.regress(None, value, patterns.features, patterns.label[None], None, epochs)
+        """A few epochs on a round's fresh patterns, too few to overfit. Returns the loss."""
+        features, label, _ = patterns.where(chance.order(len(patterns.run))[:MOST_PATTERNS])
+        return self.fitter.regress(None, value, features, label[None], None, epochs)

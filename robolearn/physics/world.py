@@ -1,7 +1,6 @@
 """One PyBullet world, which holds one episode at a time."""
 
 import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +8,13 @@ import numpy as np
 from robolearn.config.robot import CONTROL_STEP, RobotSettings
 from robolearn.physics.body import Body
 from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet, silenced
-from robolearn.robot.scenery import Box, Shape
+from robolearn.robot.scenery import Box, Shape, corners
 
 SUBSTEPS = 5  # physics runs at 50 Hz
 WALL_HEIGHT = 0.4
 WALL_COLOUR = (0.42, 0.46, 0.53, 1)
 MOST_SOLIDS = 32  # more shapes than this become meshes, which PyBullet builds and steps far faster
 MESH_EDGES = 8000  # PyBullet limits the size of one mesh
-DISC_SIDES = 24
 
 
 class World:
@@ -74,7 +72,7 @@ class World:
         self._place(solid, (shape.x, shape.y, WALL_HEIGHT / 2), shape.yaw if isinstance(shape, Box) else 0)
 
     def _add_meshes(self, shapes: Sequence[Shape]) -> None:
-        edges = np.array([edge for shape in shapes for edge in itertools.pairwise(_corners(shape))])  # [E, 2, 2]
+        edges = np.array([edge for shape in shapes for edge in itertools.pairwise(corners(shape))])  # [E, 2, 2]
         for first in range(0, len(edges), MESH_EDGES):
             ends = edges[first : first + MESH_EDGES]
             heights = np.broadcast_to([[0], [0], [WALL_HEIGHT], [WALL_HEIGHT]], (len(ends), 4, 1))
@@ -103,15 +101,3 @@ class World:
             pybullet.stepSimulation(self.client)
             self.touched |= self.bodies[0].touches()
         return [body.motion() for body in self.bodies]
-
-
-def _corners(shape: Shape) -> list[tuple[float, float]]:
-    """A closed polygon, anticlockwise, that contains the shape."""
-    if isinstance(shape, Box):
-        cos, sin = math.cos(shape.yaw) / 2, math.sin(shape.yaw) / 2
-        signs = ((1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1))
-        offsets = [(a * shape.length, b * shape.width) for a, b in signs]
-        return [(shape.x + cos * dx - sin * dy, shape.y + sin * dx + cos * dy) for dx, dy in offsets]
-    reach = shape.radius / math.cos(math.pi / DISC_SIDES)
-    angles = [side * math.tau / DISC_SIDES for side in range(DISC_SIDES + 1)]
-    return [(shape.x + reach * math.cos(angle), shape.y + reach * math.sin(angle)) for angle in angles]

@@ -1,10 +1,13 @@
 """What stands in a world. Tasks describe it; PyBullet builds it, and the pictures draw it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+DISC_SIDES = 24
 
 
 class Box(NamedTuple):
@@ -24,6 +27,18 @@ class Disc(NamedTuple):
 
 
 Shape = Box | Disc
+
+
+def corners(shape: Shape) -> list[tuple[float, float]]:
+    """A closed polygon, anticlockwise, that contains the shape."""
+    if isinstance(shape, Box):
+        cos, sin = math.cos(shape.yaw) / 2, math.sin(shape.yaw) / 2
+        signs = ((1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1))
+        offsets = [(a * shape.length, b * shape.width) for a, b in signs]
+        return [(shape.x + cos * dx - sin * dy, shape.y + sin * dx + cos * dy) for dx, dy in offsets]
+    reach = shape.radius / math.cos(math.pi / DISC_SIDES)
+    angles = [side * math.tau / DISC_SIDES for side in range(DISC_SIDES + 1)]
+    return [(shape.x + reach * math.cos(angle), shape.y + reach * math.sin(angle)) for angle in angles]
 
 
 class Area(NamedTuple):

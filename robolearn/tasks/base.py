@@ -1,5 +1,6 @@
 """The task interface. A task is batched torch functions of a state, and never asks what moves the robots."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,11 +10,15 @@ from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
 from robolearn.config.task import TaskSettings
+from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
 from robolearn.robot.response import Response
 from robolearn.robot.scenery import Area, Obstacles, Shape
-from robolearn.robot.state import Robot, State
+from robolearn.robot.state import Robot, State, join
+
+DISCOUNT_PER_LIMIT = 2.5
+"""A success at the time limit counts e to the minus this."""
 
 MEAN_HOLD = 1.0
 """Seconds for which exploration holds a random action, on average."""
@@ -27,6 +32,12 @@ class Task(ABC):
 
     area: Area = Area(-3, 3, -3, 3)
     """Where the task plays. Pictures show this much."""
+
+    pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
+    """Value maps show the best of these headings."""
+
+    carries_ball = False
+    """Whether animations draw a ball in front of our robot."""
 
     laser_bearings: Tensor | None = None
     """The beams [N] of a laser from whose scan `locate` estimates the pose, if the task uses one."""
@@ -73,9 +84,30 @@ class Task(ABC):
         """Poses inside the target, from which backward runs begin."""
         return None
 
+    def episodes(self, seed: int, numbers: Sequence[int]) -> tuple["Task", State]:
+        """The starts of some evaluation episodes, and the task in which they play: another, if each has its own map.
+
+        An episode depends on nothing but the seed and its number.
+        """
+        return self, join([self.starts(1, Chance(seed, "episode", number)) for number in numbers])
+
+    def placed(self, map_file: str | None, start: Sequence[float] | None, goal: Sequence[float] | None) -> "Task":
+        """This task in a user's map, between given places. Only a task that drives in any map can do that."""
+        if map_file or start or goal:
+            raise RobolearnError(f"map=, start= and goal= need a run of navigate, and this is one of {self.settings.name}")
+        return self
+
+    def facing(self, world: "Task") -> "Task":
+        """This task, with whatever a controller is told about the `world` that it drives in, such as its map."""
+        return self
+
     def scenery(self, state: State) -> Sequence[Shape]:
         """The obstacles in the episode of a single state."""
         return self.obstacles()
+
+    def shares_scenery(self, states: State, single: State) -> Tensor:
+        """Which of `states` [B] have the scenery of a single state, and so fit into one picture."""
+        return torch.ones(states.size, dtype=torch.bool)
 
     def markings(self, state: State) -> Sequence[Shape]:
         """Where pictures paint the target, for a single state."""
@@ -113,6 +145,10 @@ class Task(ABC):
         """Our robot with its pose estimated from a laser scan [N, B]."""
         raise NotImplementedError
 
+    def practice_starts(self, count: int, chance: Chance) -> State:
+        """The starts that refinement has to master, if they are more than `starts`."""
+        return self.starts(count, chance)
+
     def exploration_starts(self, count: int, chance: Chance) -> State:
         return self.starts(count, chance)
 
@@ -129,7 +165,7 @@ class Task(ABC):
     @property
     def discount(self) -> float:
         """γ for one step. It follows the task's length, so that the target is felt from the start."""
-        return 1 - 1 / self.step_limit
+        return 1 - min(DISCOUNT_PER_LIMIT / self.step_limit, 0.2)
 
     @cached_property
     def commands(self) -> Tensor:

@@ -22,6 +22,7 @@ SIDE_CONE = math.radians(30)  # beams this close to square with a side wall are 
 
 class Corridor(Task):
     settings: CorridorSettings
+    pictured_headings = (0.0,)
     laser_bearings: Tensor = torch.arange(-180, 180, 4).float().deg2rad()
 
     def __init__(self, settings: CorridorSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
@@ -36,11 +37,17 @@ class Corridor(Task):
 
     def starts(self, count: int, chance: Chance) -> State:
         if self.settings.scatter:
-            return self._around(torch.zeros(count), chance)
+            return self.practice_starts(count, chance)
         return State.of(Robot.at(torch.zeros(count), 0, 0))
+
+    def practice_starts(self, count: int, chance: Chance) -> State:
+        return self._around(torch.zeros(count), chance)
 
     def scattered(self, count: int, chance: Chance) -> State:
         return self._around(chance.uniform(-END_ROOM / 2, self.settings.length, count), chance)
+
+    def targets(self, count: int, chance: Chance) -> State:
+        return self._around(torch.full((count,), self.settings.length + 0.01), chance)
 
     def exploration_starts(self, count: int, chance: Chance) -> State:
         return State.of(Robot.at(chance.uniform(0, self.settings.length, count), 0, 0))

@@ -29,6 +29,8 @@ class Dribble(Task):
 
     settings: DribbleSettings
     area = Area(-2.6, 4.4, -2.8, 2.8)
+    pictured_headings = (0.0,)
+    carries_ball = True
 
     def __init__(self, settings: DribbleSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
         super().__init__(settings, robot, limits)

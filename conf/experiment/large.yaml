@@ -1,0 +1,10 @@
+name: large  # section 5.3
+size: 500
+steps: 500000
+functions: [11]
+score: monte_carlo
+spacing: 10
+candidates: 200
+elite: 0.05
+iterations: 60
+methods: [cross_entropy_plain, polished]

@@ -1,0 +1,3 @@
+name: rbf_ce
+width: 40  # basis functions
+epochs: 20  # cross-entropy iterations

@@ -1,0 +1,94 @@
+"""The experiments of sections 5.2 to 5.4, one seed at a time. Whatever a search approximates, these figures are exact."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from robolearn.baseline.adaptation import PLAIN, Search, Step, cross_entropy, gradient_descent, polish, random_search
+from robolearn.baseline.basis import Basis, mixture_basis, uniform_basis
+from robolearn.baseline.maze import TRACE_DECAY, Maze
+from robolearn.baseline.problem import MOST_TABULAR, PlanarProblem, Problem
+from robolearn.baseline.scores import bellman_score, monte_carlo_score
+from robolearn.config.baseline import ExperimentSettings
+
+CURVE_NUMBERS = 3_000_000  # transitions that one curve may go through; a longer trace gets fewer points
+MOST_POINTS = 40
+
+
+class Adapted(NamedTuple):
+    """What one method made of one trace."""
+
+    basis: Basis
+    approximation: NDArray[np.float64]  # [n²]
+    curve: NDArray[np.float64]  # [points, 4] iteration, evaluations, score and mean squared error, up to the result
+    seconds: float
+
+    @property
+    def score(self) -> float:
+        return float(self.curve[-1, 2])
+
+    @property
+    def mse(self) -> float:
+        return float(self.curve[-1, 3])
+
+
+class Trial:
+    """One trace of the maze, on which the methods are compared."""
+
+    def __init__(self, maze: Maze, settings: ExperimentSettings, seed: int) -> None:
+        self.maze, self.settings, self.seed = maze, settings, seed
+        lattice = maze.lattice(settings.spacing)
+        experience = maze.experience(settings.steps, seed, lattice)
+        representative = torch.from_numpy(lattice[maze.cells(experience.states)])
+        score = (bellman_score if settings.score == "bellman" else monte_carlo_score)(experience, representative)
+        self.exact = Problem(experience, score, TRACE_DECAY)
+        self.quick = self.exact if maze.size**2 <= MOST_TABULAR else PlanarProblem(experience, score, TRACE_DECAY)
+
+    def measured(self, adapt: Callable[[], list[Step]], earlier: float = 0.0) -> Adapted:
+        started = time.perf_counter()
+        steps = adapt()
+        seconds = earlier + time.perf_counter() - started
+        points = min(len(steps), MOST_POINTS, max(2, CURVE_NUMBERS // self.settings.steps))
+        curve = []
+        for index in np.unique(np.geomspace(1, len(steps), points).round().astype(int) - 1):
+            basis = steps[index].basis
+            weights = self.exact.weights(basis.at(None))
+            approximation = self.maze.approximation(basis, weights[0])
+            score = float(self.exact.score(basis.at(None), weights))
+            curve.append((index, steps[index].evaluations, score, self.maze.mean_squared_error(approximation)))
+        return Adapted(basis, approximation, np.nan_to_num(curve, nan=np.inf, posinf=np.inf), seconds)
+
+    def run(self, functions: int) -> dict[str, Adapted]:
+        """Every method of the experiment, with this many basis functions."""
+        settings, problem, seed, start = self.settings, self.quick, self.seed, uniform_basis(functions)
+        candidates = settings.candidates or settings.candidates_per_function * functions
+        sizes = {"candidates": candidates, "elite": settings.elite, "iterations": settings.iterations}
+        tuned, plain = replace(Search(), **sizes), replace(PLAIN, **sizes)  # type: ignore[arg-type]
+        found: dict[str, Adapted] = {}
+
+        def placed(basis: Basis) -> list[Step]:
+            return [Step(basis, np.nan, 0)]
+
+        def budget() -> int:
+            return int(found["cross_entropy"].curve[-1, 1])
+
+        visited = self.exact.experience.states[self.exact.experience.visited]
+        methods: dict[str, Callable[[], list[Step]]] = {
+            "uniform": lambda: placed(start),
+            "em": lambda: placed(mixture_basis(visited, functions, seed)),
+            "cross_entropy_plain": lambda: cross_entropy(problem, start, plain, seed),
+            "cross_entropy": lambda: cross_entropy(problem, start, tuned, seed),
+            "random_search": lambda: random_search(problem, start, tuned, budget(), seed),
+            "gradient": lambda: gradient_descent(problem, start, through_weights=False),
+            "gradient_through": lambda: gradient_descent(problem, start, through_weights=True),
+            "polished": lambda: polish(problem, found["cross_entropy"].basis, settings.polish, settings.least_variance),
+        }
+        for name, method in methods.items():
+            if name in ("uniform", "cross_entropy", *settings.methods):
+                found[name] = self.measured(method, found["cross_entropy"].seconds if name == "polished" else 0)
+        return found

@@ -1,0 +1,109 @@
+"""What the commands share: Hydra in front, one line for any bad input, and the exit status."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn, cast
+
+import hydra
+import yaml
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from robolearn import sweep
+from robolearn.config.composition import CONF, with_located_source
+from robolearn.config.schema import explain
+from robolearn.errors import RobolearnError, require_extra
+from robolearn.formats.folders import OUTPUTS, unique_name
+
+BAD_INPUT, NOT_LEARNED, INTERRUPTED = 1, 3, 130
+PATH_KEYS = {"out", "run", "model", "map", "log", "holdout", "source", "task.source", "cylinders"}
+LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
+
+Job = Callable[[dict[str, Any]], tuple[int, dict[str, Any]]]
+"""From the composed config to an exit status and the results."""
+
+
+def main(name: str, description: str | None, job: Job) -> NoReturn:
+    """Run `job` as the Hydra app that conf/NAME.yaml configures, once or as a sweep, and exit."""
+    sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(sys.argv))
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
+    try:
+        arguments = [_as_override(argument, sweeping) for argument in sys.argv[1:]]
+        extra = [f"hydra.help.header={_quoted(description or '')}"]
+        if sweeping:
+            out = next((each.removeprefix("out=") for each in sys.argv if each.startswith("out=")), None)
+            folder = Path(out).expanduser() if out else OUTPUTS / unique_name(f"sweep-{name}")
+            sweep.prepare(folder)
+            extra.append(f"hydra.sweep.dir={_quoted(str(folder))}")
+        sys.argv[1:] = _flags_first(arguments + extra)
+        hydra.main("pkg://robolearn.conf", name, version_base="1.3")(_as_task(job))()
+        status = sweep.summarise(folder) if sweeping else 0
+    except KeyboardInterrupt as interrupt:
+        print("\ninterrupted", *getattr(interrupt, "__notes__", []), sep="; ", file=sys.stderr)
+        status = INTERRUPTED
+    except (RobolearnError, OSError, HydraException, MissingConfigException, OmegaConfBaseException, yaml.YAMLError) as error:
+        print(f"error: {_one_line(error)}", file=sys.stderr)
+        status = BAD_INPUT
+    sys.exit(status)
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _as_override(argument: str, sweeping: bool) -> str:
+    """Let any key through to the typed settings, which know best what is wrong with it, and take paths as they are."""
+    key, equals, value = argument.partition("=")
+    if key == "hydra/launcher" and (plugin := LAUNCHER_PLUGINS.get(value.partition("_")[0])):
+        require_extra("sweep", "hydra_plugins", f"hydra_plugins.hydra_{plugin}_launcher")
+    if not equals or not key[:1].isalpha() or key.startswith("hydra") or (CONF / key).is_dir():
+        return argument
+    if key in PATH_KEYS and value != "null" and not value.startswith(("'", '"')):
+        listed = value.startswith("[") and value.endswith("]")
+        if listed or (sweeping and key != "out"):
+            items = ",".join(_quoted(item.strip(" '\"")) for item in (value[1:-1] if listed else value).split(","))
+            value = f"[{items}]" if listed else items
+        else:
+            value = _quoted(value)
+    return f"++{key}={value}"
+
+
+def _flags_first(arguments: list[str]) -> list[str]:
+    """Hydra's parser wants all overrides in one piece."""
+    return sorted(arguments, key=lambda argument: "=" in argument and not argument.startswith("-"))
+
+
+def _as_task(job: Job) -> Callable[[DictConfig], None]:
+    def task(config: DictConfig) -> None:
+        runtime = HydraConfig.get()
+        folders = [Path(source.path) for source in runtime.runtime.config_sources if source.schema == "file"]
+
+        def run(**more: Any) -> tuple[int, dict[str, Any]]:
+            values = cast(dict, OmegaConf.to_container(config, resolve=True))
+            return job(with_located_source(values | more, [*folders, Path.cwd()]))
+
+        if runtime.mode == RunMode.MULTIRUN:
+            sweep.run_job(runtime, partial(run, out=runtime.runtime.output_dir))
+        elif status := run()[0]:
+            sys.exit(status)
+
+    return task
+
+
+def _one_line(error: BaseException) -> str:
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        return f"unknown {group} '{option}'; choose from {', '.join(error.options)}"
+    if isinstance(error, OmegaConfBaseException):
+        return explain(error)
+    if isinstance(error, HydraException):
+        override = getattr(error, "override", None)
+        return (f"cannot read '{override.lstrip('+')}': " if override else "") + str(error).splitlines()[0]
+    return " ".join(str(error).split())

@@ -1,0 +1,54 @@
+"""Settings of the commands that work on a finished run or a log."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from robolearn.config.schema import choice, number
+from robolearn.config.training import CommandSettings
+from robolearn.errors import RobolearnError
+
+
+@dataclass(frozen=True)
+class DriveSettings(CommandSettings):
+    """`robot` and `task` hold overrides of the run's stored settings. They change the simulated world only."""
+
+    run: str | None = None
+    episodes: int = number(10, least=1, most=1_000_000)
+    view: str = choice("auto", "auto", "gui", "gif", "none")
+    map: str | None = None
+    start: list[float] | None = number(None, least=-1e9)
+    goal: list[float] | None = number(None, least=-1e9)
+    robot: dict[str, Any] = field(default_factory=dict)
+    task: dict[str, Any] = field(default_factory=dict)
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        if self.start is not None and len(self.start) != 3:
+            raise RobolearnError(f"start must be [x,y,yaw], not {self.start}")
+        if self.goal is not None and len(self.goal) != 2:
+            raise RobolearnError(f"goal must be [x,y], not {self.goal}")
+
+
+@dataclass(frozen=True)
+class FitSettings(CommandSettings):
+    """`log` and `holdout` are each a path or a list of paths."""
+
+    log: Any = None
+    holdout: Any = None
+    command_topic: str | None = None
+    pose_topic: str | None = None
+    columns: Any = None  # the names of a table's columns, or one such list for each file of the log
+    time_unit: str | None = choice(None, "s", "ms", "us", "ns")
+    angle_unit: str | None = choice(None, "rad", "deg")
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        if not self.log:
+            raise RobolearnError("log must be given: log=PATH, or log=[PATH,PATH] for several")
+
+
+@dataclass(frozen=True)
+class ExportSettings(CommandSettings):
+    run: str | None = None
+    map: str | None = None
+    source: str | None = None  # where a user's task class is now, if its file has moved

@@ -1,0 +1,46 @@
+"""What a finished evaluation says about a controller: how it fails, and whether V promised too much."""
+
+import math
+
+import torch
+
+from robolearn.control.controller import Controller
+from robolearn.control.rollout import Outcome, Trace
+
+POOR_PROJECTION = 0.05  # metres of mean error after ten steps
+STALLED_SPEED = 0.1  # as a share of the task's speed
+
+
+def failures(controller: Controller, trace: Trace) -> list[str]:
+    """The ways in which the episodes of a trace failed, commonest first."""
+    robot, episodes = trace.truth.robot, len(trace.outcome)
+    late = trace.step > trace.length[trace.run] / 2
+
+    def late_mean(values: torch.Tensor) -> torch.Tensor:
+        return torch.zeros(episodes).index_add_(0, trace.run[late], values[late]) / (trace.length / 2)
+
+    timed_out = trace.outcome == Outcome.TIMEOUT
+    stalls = timed_out & (late_mean(robot.v).abs() < STALLED_SPEED * controller.task.speed)
+    turned = torch.zeros(episodes).index_add_(0, trace.run[:-1], robot.yaw.diff().abs() * (trace.run.diff() == 0))
+    circles = timed_out & ~stalls & (turned > 2 * math.tau)
+    counts = {
+        "collides": trace.outcome == Outcome.COLLISION,
+        "stalls": stalls,
+        "circles": circles,
+        "wanders until time runs out": timed_out & ~stalls & ~circles,
+    }
+    ranked = sorted(((int(mask.sum()), name) for name, mask in counts.items() if mask.any()), reverse=True)
+    found = [f"it {name} in {count} of {episodes} episodes" for count, name in ranked]
+    driving = trace.free_driving()
+    if len(starts := driving.starts(10)):
+        error = float(controller.projection.errors(driving.windows(starts, 10))[0][-1])
+        if error > POOR_PROJECTION:
+            found.append(f"P is poor: it is {100 * error:.0f} cm off after 1 s")
+    return found
+
+
+def value_excess(value: torch.Tensor, achieved: torch.Tensor) -> dict[str, float]:
+    """How often V [N] exceeds the return achieved from the same states [N], and by how much where it does."""
+    excess = (value - achieved)[value > achieved]
+    mean, largest = (float(excess.mean()), float(excess.max())) if len(excess) else (0.0, 0.0)
+    return {"share": round(len(excess) / len(value), 4), "mean": round(mean, 4), "largest": round(largest, 4)}

@@ -1,0 +1,155 @@
+"""Output folders. One is finished when, and only when, it has a manifest, which is written last and atomically."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from robolearn.errors import RobolearnError
+
+OUTPUTS = Path("outputs")
+MANIFEST, RESULTS, UNFINISHED, LOCK, BOARD = "manifest.json", "results.json", "unfinished.json", ".lock", "tensorboard"
+
+VERSIONS = {"train": 1, "drive": 1, "fit": 1, "export": 1, "baseline": 1, "bench": 1}
+"""The format version of each command's folder."""
+
+NOUNS = {"train": "training run", "fit": "robot model", "export": "export"}
+
+
+def unique_name(prefix: str) -> str:
+    return f"{prefix}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a crash or a full disk, `path` holds either what it held before or all of `content`."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _json(content: Mapping[str, Any]) -> bytes:
+    return (json.dumps(content, indent=2) + "\n").encode()
+
+
+class Draft:
+    """A folder that a command is writing."""
+
+    def __init__(self, path: Path, command: str, resumed: bool) -> None:
+        self.path, self.command, self.resumed = path, command, resumed
+        self.checksums: dict[str, str] = {}
+
+    def write(self, name: str, content: bytes) -> Path:
+        """Store a file that the manifest vouches for."""
+        write_atomically(self.path / name, content)
+        self.checksums[name] = hashlib.sha256(content).hexdigest()
+        return self.path / name
+
+    def finish(self, results: Mapping[str, Any]) -> None:
+        manifest = {"command": self.command, "version": VERSIONS[self.command], "finished": time.time()}
+        write_atomically(self.path / RESULTS, _json(results))
+        write_atomically(self.path / MANIFEST, _json(manifest | {"files": self.checksums}))
+        (self.path / UNFINISHED).unlink()
+
+
+@contextmanager
+def draft(out: str | Path | None, command: str, label: str, settings: Mapping[str, Any]) -> Iterator[Draft]:
+    """Claim `out`, or a new folder under outputs/.
+
+    A folder that the same command left unfinished with the same `settings` is taken up again. With other settings its
+    work is kept, and the folder is refused. If the command refuses its input, a folder made here is removed.
+    """
+    path = Path(out).expanduser() if out else OUTPUTS / unique_name(f"{command}-{label}".rstrip("-"))
+    if path.is_file():
+        raise RobolearnError(f"out={path} is a file, not a folder")
+    created = not path.exists()
+    path.mkdir(parents=True, exist_ok=True)
+    intent = _json({"command": command, "settings": {key: value for key, value in settings.items() if key != "out"}})
+    try:
+        lock = FileLock(path / LOCK, timeout=0).acquire()
+    except Timeout:
+        raise RobolearnError(f"another command is writing to {path}") from None
+    with lock:
+        try:
+            resumed = _may_resume(path, intent)
+            write_atomically(path / UNFINISHED, intent)
+            try:
+                yield Draft(path, command, resumed)
+            except RobolearnError:
+                if not resumed:  # the folder held nothing before, so all that is in it is ours
+                    for entry in path.iterdir():
+                        shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+                    if created:
+                        path.rmdir()
+                raise
+        finally:
+            (path / LOCK).unlink(missing_ok=True)
+
+
+def _may_resume(path: Path, intent: bytes) -> bool:
+    if (path / MANIFEST).exists():
+        raise RobolearnError(f"{path} holds a finished run, which is never overwritten; choose another out=")
+    if (path / UNFINISHED).exists():
+        if (path / UNFINISHED).read_bytes() != intent:
+            raise RobolearnError(f"{path} holds unfinished work with other settings; repeat those, or choose another out=")
+        return True
+    if any(entry.name != LOCK and entry.suffix != ".partial" for entry in path.iterdir()):
+        raise RobolearnError(f"{path} holds files that robolearn did not write; choose an empty or new folder as out=")
+    return False
+
+
+class Stored:
+    """A finished folder, opened for reading."""
+
+    def __init__(self, folder: str | Path, command: str) -> None:
+        self.path, noun = Path(folder).expanduser(), NOUNS[command]
+        if not self.path.is_dir():
+            raise RobolearnError(f"there is no {noun} at {self.path}: no such folder")
+        if not (self.path / MANIFEST).exists():
+            cause = "it was never finished" if (self.path / UNFINISHED).exists() else f"it has no {MANIFEST}"
+            raise RobolearnError(f"{self.path} is not a {noun}: {cause}")
+        try:
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            made_by, version, self.checksums = manifest["command"], int(manifest["version"]), manifest.get("files", {})
+        except (ValueError, KeyError, TypeError):
+            raise RobolearnError(f"{self.path / MANIFEST} is damaged") from None
+        if made_by != command:
+            raise RobolearnError(f"{self.path} is not a {noun}: robolearn.{made_by} wrote it")
+        if version > VERSIONS[command]:
+            raise RobolearnError(
+                f"{self.path} has format version {version}, and this robolearn reads up to {VERSIONS[command]}; upgrade it"
+            )
+
+    def read(self, name: str) -> bytes:
+        if not (self.path / name).is_file():
+            raise RobolearnError(f"{self.path / name} is missing")
+        content = (self.path / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.checksums.get(name):
+            raise RobolearnError(f"{self.path / name} is truncated or changed: its checksum is not that in {MANIFEST}")
+        return content
+
+
+def newest(command: str) -> Path | None:
+    """The folder under outputs/ that `command` finished last, sweep jobs included."""
+    finished = []
+    for path in (*OUTPUTS.glob(f"*/{MANIFEST}"), *OUTPUTS.glob(f"*/*/{MANIFEST}")):
+        try:
+            manifest = json.loads(path.read_bytes())
+            if manifest["command"] == command:
+                finished.append((float(manifest["finished"]), path.parent))
+        except (OSError, ValueError, KeyError, TypeError):
+            continue  # not ours, or damaged
+    return max(finished)[1] if finished else None

@@ -1,0 +1,107 @@
+"""Driving a finished run in PyBullet."""
+
+import dataclasses
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from robolearn.config.commands import DriveSettings
+from robolearn.config.composition import compose
+from robolearn.config.robot import RobotSettings
+from robolearn.config.schema import build
+from robolearn.config.task import task_settings
+from robolearn.config.training import train_settings
+from robolearn.control.evaluation import Batch, Evaluation, drive_episodes, simulate
+from robolearn.errors import RobolearnError
+from robolearn.formats import trajectories
+from robolearn.formats.folders import draft, newest
+from robolearn.formats.runs import Run, load_run
+from robolearn.jobs.finished import Finished
+from robolearn.physics.simulator import Simulator
+from robolearn.report.animation import Recorder
+from robolearn.report.window import Window, has_display
+from robolearn.robot.chance import Chance
+from robolearn.tasks.base import Task
+from robolearn.tasks.loading import make_task
+
+ANIMATION = "drive.gif"
+
+
+def drive(settings: DriveSettings) -> Finished:
+    view = _view(settings.view)
+    run = load_run(settings.run or _newest_run(), settings.task.get("source"))
+    world = _world(run, settings)
+    recorder = Recorder() if view == "gif" else None
+    if view == "gui":
+        batches = _watched(run, world, settings)
+    else:
+        batches = drive_episodes(run.controller, world, settings.episodes, settings.seed, recorder)
+    with draft(settings.out, "drive", run.settings.task.name, dataclasses.asdict(settings)) as folder:
+        outcomes: list[int] = []
+        lengths: list[int] = []
+        bar = tqdm(total=settings.episodes, unit="episode", leave=False, disable=None)
+        with bar, (folder.path / "trajectories.csv").open("w") as table:
+            table.write(trajectories.HEADER)
+            for batch in batches:
+                if not outcomes:
+                    first = batch
+                trajectories.write_rows(table, batch.trace, len(outcomes))
+                outcomes += batch.trace.outcome.tolist()
+                lengths += batch.trace.length.tolist()
+                bar.update(len(batch.trace.length))
+        evaluation = Evaluation.of(torch.tensor(outcomes), torch.tensor(lengths), round(first.decision_ms, 3))
+        lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms.", f"Results:   {folder.path}"]
+        if recorder is not None:
+            lines.append(f"Animation: {folder.write(ANIMATION, recorder.gif(world.episodes(settings.seed, [0])[0], first.trace))}")
+        results = dataclasses.asdict(evaluation) | {"run": str(run.folder)}
+        folder.finish(results)
+    return Finished(folder.path, results, "\n".join(lines))
+
+
+def _view(asked: str) -> str:
+    if asked in ("gif", "none"):
+        return asked
+    if has_display():
+        return "gui"
+    if asked == "gui":
+        raise RobolearnError("view=gui needs a display with OpenGL, and there is none; use view=gif")
+    return "gif"
+
+
+def _newest_run() -> Path:
+    if (folder := newest("train")) is not None:
+        print(f"Driving the newest run, {folder}.")
+        return folder
+    from robolearn.jobs.training import train  # with TensorBoard and matplotlib, which driving does not need
+
+    print("There is no finished run under outputs/, so the corridor is trained first.")
+    trained = train(train_settings(compose("train", {})))
+    print(trained.summary)
+    return trained.folder
+
+
+def _world(run: Run, settings: DriveSettings) -> Task:
+    """The task as it is simulated: the run's own, with the overrides applied."""
+    stored, trained = run.settings, dataclasses.asdict(run.settings.robot)
+    another = "name" in settings.robot and "mass" in settings.robot  # a whole robot file, not single values
+    robot = build(RobotSettings, settings.robot if another else trained | settings.robot, "robot.")
+    options = stored.task.options | settings.task.get("options", {})
+    if unknown := options.keys() - stored.task.options.keys():
+        raise RobolearnError(f"unknown setting 'task.options.{min(unknown)}'")
+    task = task_settings(dataclasses.asdict(stored.task) | settings.task | {"options": options})
+    if task.name != stored.task.name:
+        raise RobolearnError(f"this run learned {stored.task.name}, and cannot drive {task.name}")
+    if changes := [f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]]:
+        print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
+    world = make_task(task, robot, run.controller.task.limits)
+    return world.placed(settings.map, settings.start, settings.goal)
+
+
+def _watched(run: Run, world: Task, settings: DriveSettings) -> Iterator[Batch]:
+    with Simulator(world, Chance(), window=True) as simulator:
+        for episode in range(settings.episodes):
+            with Window(simulator) as window:
+                yield simulate(run.controller, simulator, world, settings.seed, range(episode, episode + 1), window)

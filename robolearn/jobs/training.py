@@ -1,0 +1,156 @@
+"""Training: learn, evaluate on episodes that shaped nothing, report, and save."""
+
+import dataclasses
+import shlex
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from robolearn.baseline.value import RbfValues
+from robolearn.config.training import TrainSettings
+from robolearn.control.controller import Controller
+from robolearn.control.diagnosis import failures, value_excess
+from robolearn.control.evaluation import Evaluation, drive_episodes, imagine
+from robolearn.control.rollout import Outcome, Trace
+from robolearn.errors import RobolearnError
+from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
+from robolearn.formats.models import load_model
+from robolearn.formats.runs import save_run
+from robolearn.formats.tensors import packed, unpacked
+from robolearn.jobs.finished import Finished
+from robolearn.learning.fitting import Fitter
+from robolearn.learning.labels import patterns_of
+from robolearn.learning.learner import Learned, Learner
+from robolearn.learning.robot_model import RobotModel
+from robolearn.learning.value import Values
+from robolearn.report.board import Board
+from robolearn.report.task_plots import paths_figure, value_figure
+from robolearn.robot.chance import Chance
+from robolearn.tasks.base import Task
+from robolearn.tasks.checker import check_task
+from robolearn.tasks.loading import make_task
+
+EPISODES = 50
+LEARNED = 0.9
+CHECKPOINT = "checkpoint.safetensors"
+
+
+@dataclass(frozen=True)
+class Trained(Finished):
+    learned: bool
+
+
+def train(settings: TrainSettings) -> Trained:
+    started = time.perf_counter()
+    _check_device(settings.device)
+    model = load_model(settings.model) if settings.model else None
+    task = make_task(settings.task, settings.robot, model and model.limits.within(settings.robot.limits))
+    check_task(task)
+    with draft(settings.out, "train", settings.task.name, dataclasses.asdict(settings)) as folder:
+        with Board(folder.path / BOARD) as board, tqdm(total=settings.method.rounds, unit="round", leave=False, disable=None) as bar:
+            try:
+                learned = _learn(task, settings, model, folder, board, bar)
+                bar.set_description("evaluating")
+                controller, trace, evaluation = _evaluate(learned.controller, settings, model is not None)
+            except KeyboardInterrupt as interrupt:
+                interrupt.add_note(f"to resume, repeat the command with out={folder.path}")
+                raise
+            _draw(board, learned, controller, trace)
+            success = evaluation.successes / evaluation.episodes
+            board.hyperparameters(settings, {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time})
+        save_run(folder, settings, learned.controller, learned.exploration)
+        faults = failures(controller, trace)
+        results = {
+            "physics_steps": learned.physics_steps,
+            "imagined_steps": learned.imagined_steps,
+            "rounds": learned.rounds,
+            "seconds": round(time.perf_counter() - started, 2),
+            "evaluated_on": "model" if model else "pybullet",
+            "evaluation": dataclasses.asdict(evaluation),
+            "failures": faults,
+            "value_excess": _excess(controller, trace, refined=learned.rounds > 0),
+        }
+        folder.finish(results)
+        (folder.path / CHECKPOINT).unlink(missing_ok=True)
+    return Trained(folder.path, results, _summary(settings, results, evaluation, folder.path), success >= LEARNED)
+
+
+def _check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, NotImplementedError, ImportError) as error:
+        raise RobolearnError(f"device={device} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+def _learn(task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, bar: tqdm) -> Learned:
+    kind = RbfValues if settings.value.name == "rbf_ce" else Values
+    values = kind(settings.value, Fitter(settings.optimizer, board.log, settings.device), task.discount)
+    path = folder.path / CHECKPOINT
+    checkpoint = unpacked(path.read_bytes())["refinement"] if path.exists() else None
+    if checkpoint is not None:
+        tqdm.write(f"Resuming {folder.path} after round {int(checkpoint['counts'][0])}.")
+    learner = Learner(task, settings, values, model, bar)
+    return learner.learn(checkpoint, lambda tensors: write_atomically(path, packed(refinement=tensors)))
+
+
+def _evaluate(controller: Controller, settings: TrainSettings, in_model: bool) -> tuple[Controller, Trace, Evaluation]:
+    """Fresh episodes, and the controller as it faced them."""
+    task, seed = controller.task, Chance(settings.seed, "closing evaluation").seed
+    world, start = task.episodes(seed, range(EPISODES))
+    facing = controller.facing(world)
+    if in_model:
+        trace, decision_ms = imagine(facing, start, Chance(seed), task.settings.action_noise).trace(), None
+    else:
+        batches = list(drive_episodes(controller, task, EPISODES, seed))
+        trace, decision_ms = Trace.joined([batch.trace for batch in batches]), round(batches[0].decision_ms, 3)
+        trace = trace.with_context(start.context)
+    return facing, trace, Evaluation.of(trace.outcome, trace.length, decision_ms)
+
+
+def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, float]:
+    """V against what each state's episode went on to earn, counted as V's labels are."""
+    task = controller.task
+    features, achieved, _ = patterns_of(trace, task, controller.projection.history)
+    if refined:
+        achieved = achieved + task.discount ** (trace.length[trace.run] - trace.step) - 1
+    acted = trace.step < trace.length[trace.run]
+    return value_excess(controller.value(features)[0][acted], achieved[acted])
+
+
+def _draw(board: Board, learned: Learned, controller: Controller, trace: Trace) -> None:
+    task, first = controller.task, trace.truth.take(torch.tensor([0]))
+    for name, value in (("V", controller.value), ("V+", controller.positive_value)):
+        if value is not None:
+            board.figure(f"value/{name}".replace("+", "_positive"), value_figure(controller, value, first, name))
+    explored = learned.exploration
+    board.figure("trajectories/evaluation", paths_figure(task, trace.truth, trace.run, trace.outcome, "Closing evaluation"))
+    board.figure(
+        "trajectories/exploration",
+        paths_figure(learned.controller.task, explored.truth, explored.run, explored.outcome, "Exploration"),
+    )
+    if (backward := learned.backward) is not None:
+        shown = torch.isin(backward.run, backward.run[backward.sample(80, Chance())])
+        names, run = backward.run[shown].unique(return_inverse=True)
+        outcome = torch.full_like(names, Outcome.SUCCESS)
+        board.figure("trajectories/backward", paths_figure(task, backward.states.where(shown), run, outcome, "Backward runs"))
+
+
+def _summary(settings: TrainSettings, results: dict, evaluation: Evaluation, folder: Path) -> str:
+    name, learned = settings.task.name, evaluation.successes >= LEARNED * evaluation.episodes
+    where = f"In the fitted model {settings.model} (not in PyBullet, not on a robot)" if settings.model else "In PyBullet"
+    lines = [
+        f"Learned {name}" if learned else f"The task {name} was not learned",
+        f"{where}: {evaluation}.",
+        *([] if learned else [f"How it fails: {'; '.join(results['failures'])}."]),
+        f"Run:         {folder}",
+        f"Drive it:    python -m robolearn.drive run={shlex.quote(str(folder))}",
+        f"TensorBoard: tensorboard --logdir {shlex.quote(str(folder / BOARD))}",
+    ]
+    lines[0] += (
+        f" in {results['seconds']:.1f} s, from {results['physics_steps']:,} PyBullet steps"
+        f" and {results['imagined_steps']:,} imagined ones."
+    )
+    return "\n".join(lines)

@@ -1,0 +1,126 @@
+"""The method from top to bottom: explore, fit P, fit V, refine. `method=paper` is the same with no rounds."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from robolearn.config.training import TrainSettings
+from robolearn.control.controller import Controller
+from robolearn.control.rollout import Trace
+from robolearn.learning.backward import BackwardRuns, explore_backward
+from robolearn.learning.exploration import explore, explore_in_pybullet
+from robolearn.learning.identification import QUICK, fit_projection
+from robolearn.learning.inverse import InverseProjection, fit_inverse
+from robolearn.learning.labels import Patterns, patterns_of
+from robolearn.learning.opponent import fit_opponent
+from robolearn.learning.projection import Projection
+from robolearn.learning.refinement import Refinement, verdict
+from robolearn.learning.robot_model import RobotModel
+from robolearn.learning.value import Values
+from robolearn.robot.chance import Chance
+from robolearn.tasks.base import Task
+
+BACKWARD_PATTERNS = 5000
+POSITIVE_PATTERNS = 10_000
+RUNS_IN_A_MODEL = 100  # of exploration, where a budget of robot steps does not apply
+OPPONENT_RUNS_IN_A_MODEL = 400
+
+
+class Learned(NamedTuple):
+    controller: Controller
+    exploration: Trace
+    backward: BackwardRuns | None
+    physics_steps: int
+    imagined_steps: int
+    rounds: int
+
+
+class Learner:
+    """Learns a controller for `task`, in PyBullet or, given a `model`, in that alone."""
+
+    def __init__(self, task: Task, settings: TrainSettings, values: Values, model: RobotModel | None, bar: tqdm) -> None:
+        self.task, self.settings, self.values, self.model, self.bar = task, settings, values, model, bar
+        self.method, self.fitter, self.chance = settings.method, values.fitter, Chance(settings.seed, "train")
+
+    def learn(
+        self, checkpoint: Mapping[str, Tensor] | None, save_checkpoint: Callable[[dict[str, Tensor]], None]
+    ) -> Learned:
+        """Everything before refinement follows from the seed, so a `checkpoint` holds only the rounds."""
+        task, method, chance = self.task, self.method, self.chance
+        self.bar.set_description("exploring")
+        trace = self._explore()
+        self.bar.set_description("fitting P")
+        projection = self.model.projection if self.model else self._fit_projection(trace)
+        opponent = fit_opponent(task, trace, self.fitter, chance.child("opponent")) if task.learns_opponent else None
+
+        patterns, backward = patterns_of(trace, task, projection.history), None
+        if method.backward and task.targets(1, Chance()) is not None:
+            self.bar.set_description("running backward")
+            backward = explore_backward(task, projection, self._inverse(trace, projection), chance.child("backward"))
+        if backward is not None:
+            patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
+
+        self.bar.set_description("fitting V")
+        value = self._fit_value("value", patterns, method.epochs if method.rounds else self.settings.value.epochs)
+        controller = Controller(task, projection, value, method.lookahead or task.settings.lookahead, opponent=opponent)
+        refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
+        if checkpoint is not None:
+            refinement.resume(checkpoint)
+        self.bar.set_description("refining")
+        while not refinement.finished:
+            refinement.step()
+            save_checkpoint(refinement.checkpoint())
+            self.bar.set_postfix_str(f"success inside P {refinement.success:.0%}", refresh=False)
+            self.bar.update(refinement.round - self.bar.n)
+        value.load_state_dict(refinement.best_weights)
+        if method.escape and task.settings.enclosed:
+            self.bar.set_description("fitting V+")
+            self._add_positive_value(controller, patterns, refinement)
+
+        explored = int(trace.length.sum())
+        imagined = refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
+        return Learned(controller, trace, backward, 0 if self.model else explored, imagined, refinement.round)
+
+    def _explore(self) -> Trace:
+        task, method, chance = self.task, self.method, self.chance.child("exploration")
+        runs, budget = task.settings.paper_runs, method.steps
+        if budget is not None and task.learns_opponent:
+            budget = max(budget, method.opponent_steps)
+        if self.model is None:
+            trace = explore_in_pybullet(task, chance, runs, budget)
+        else:
+            plenty = OPPONENT_RUNS_IN_A_MODEL if task.learns_opponent else RUNS_IN_A_MODEL
+            trace = explore(task, self.model.projection, runs if budget is None else plenty, chance)
+        return trace
+
+    def _fit_projection(self, trace: Trace) -> Projection:
+        projection, held_out = fit_projection(trace.free_driving(), self.fitter, self.chance.child("P"), QUICK)
+        for name, errors in zip(("position_error", "heading_error"), projection.errors(held_out)):
+            for steps in {1, len(errors)}:
+                self.fitter.log(f"projection/{name}_{steps}", float(errors[steps - 1]), 0)
+        return projection
+
+    def _inverse(self, trace: Trace, projection: Projection) -> InverseProjection:
+        if self.model:
+            return self.model.inverse
+        return fit_inverse(trace.free_driving(), projection, self.fitter, self.chance.child("P-"))
+
+    def _fit_value(self, name: str, patterns: Patterns, epochs: int) -> nn.Module:
+        chance = self.chance.child(name)
+        value = self.values.new(patterns.features, chance)
+        self.values.fit(name, value, patterns, chance, epochs)
+        return value
+
+    def _add_positive_value(self, controller: Controller, patterns: Patterns, refinement: Refinement) -> None:
+        """Fit V+ to the runs that reached the target. After refinement, keep it only if it does no harm inside P."""
+        if refinement.round:
+            patterns = patterns.plus(patterns_of(refinement.trial().trace(), self.task, controller.projection.history))
+        positive = patterns.where(patterns.label > 0)
+        if len(positive.run.unique()) < 2:
+            return
+        some = self.chance.child("positive").order(len(positive.run))[:POSITIVE_PATTERNS].sort().values
+        controller.positive_value = self._fit_value("positive_value", positive.where(some), self.settings.value.epochs // 2)
+        if refinement.round and verdict(refinement.trial()).success < refinement.best.success:
+            controller.positive_value = None

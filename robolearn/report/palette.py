@@ -1,0 +1,15 @@
+"""The colours of all pictures."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+FLOOR, GRID, WALL, TARGET, INK = "#f7f8fa", "#e6e9ee", "#4a5260", "#cdeed6", "#1d2430"
+OURS, OPPONENT, SUCCESS, ESCAPE, BALL = "#266bdb", "#e04a40", "#2a9d58", "#e8930c", "#ff8c1a"
+
+_WORST_TO_BEST = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
+
+
+def by_rank(share: NDArray[np.floating]) -> NDArray[np.float64]:
+    """RGB colours [N, 3] from 0 to 255, purple at a `share` of 0 and yellow at 1, as in the value maps."""
+    stops = np.linspace(0, 1, len(_WORST_TO_BEST))
+    return np.stack([np.interp(share, stops, channel) for channel in _WORST_TO_BEST.T], -1)

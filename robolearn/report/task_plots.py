@@ -1,0 +1,72 @@
+"""A task seen from above: value maps like the paper's figure 8, and trajectories."""
+
+import math
+
+import torch
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from torch import Tensor, nn
+
+from robolearn.control.controller import Controller
+from robolearn.control.rollout import Outcome
+from robolearn.report import palette
+from robolearn.robot.scenery import corners
+from robolearn.robot.state import Robot, State
+from robolearn.tasks.base import Task
+
+CELLS = 4000
+MOST_PATHS = 100
+ENDINGS = {
+    Outcome.SUCCESS: ("succeeded", palette.SUCCESS),
+    Outcome.COLLISION: ("collided", palette.OPPONENT),
+    Outcome.TIMEOUT: ("timed out", palette.ESCAPE),
+    Outcome.UNFINISHED: ("cut short", palette.WALL),
+}
+
+
+def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:
+    """Empty axes over the task's area, with the scenery of a single state."""
+    left, right, bottom, top = task.area
+    figure = Figure((8, min(6.4, 1.9 + 6.6 * (top - bottom) / (right - left))), dpi=90, layout="constrained")
+    axes = figure.add_subplot(xlim=(left - 0.15, right + 0.15), ylim=(bottom - 0.15, top + 0.15), aspect="equal")
+    axes.set(title=title, xlabel="x (m)", ylabel="y (m)")
+    axes.add_collection(PolyCollection([corners(shape) for shape in task.scenery(state)], color=palette.WALL, lw=0, zorder=3), autolim=False)
+    return figure, axes
+
+
+def value_figure(controller: Controller, value: nn.Module, state: State, name: str) -> Figure:
+    """A value function over our robot's position, at the task's speed and the best heading. The rest is as in `state`."""
+    task = controller.task
+    left, right, bottom, top = task.area
+    cell = math.sqrt((right - left) * (top - bottom) / CELLS)
+    xs, ys = torch.arange(left + cell / 2, right, cell), torch.arange(bottom + cell / 2, top, cell)
+    headings = torch.tensor(task.pictured_headings)
+    yaw, y, x = torch.cartesian_prod(headings, ys, xs).T
+    others = state.repeated(len(x))
+    grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0])
+    grid = task.begin(grid.with_history(controller.projection.history))
+    values = value(task.observe(grid))[0].masked_fill(task.terminal(grid), -math.inf)
+    figure, axes = _scene(task, state, f"{name} at {task.speed:g} m/s, " + ("best heading" if len(headings) > 1 else "heading along x"))
+    image = axes.pcolormesh(xs, ys, values.reshape(len(headings), len(ys), len(xs)).amax(0), cmap="viridis")
+    figure.colorbar(image, label=name, location="bottom" if right - left > 2 * (top - bottom) else "right", shrink=0.7)
+    return figure
+
+
+def paths_figure(task: Task, states: State, run: Tensor, outcome: Tensor, title: str) -> Figure:
+    """Our robot's paths, coloured by how they ended, and those of the other robots in grey."""
+    first = states.take(torch.tensor([0]))
+    figure, axes = _scene(task, first, title)
+    if len(states.robots) == 1:  # with other robots about, the target may move
+        axes.add_collection(PolyCollection([corners(shape) for shape in task.markings(first)], color=palette.TARGET), autolim=False)
+    sizes = run.bincount().tolist()
+    starts = states.take(torch.searchsorted(run, torch.arange(len(sizes))))
+    shown = task.shares_scenery(starts, first).nonzero()[:MOST_PATHS, 0].tolist()
+    for index, robot in reversed(list(enumerate(states.robots))):
+        paths = torch.stack([robot.x, robot.y], 1).split(sizes)
+        colours = ["#c9ced6" if index else ENDINGS[Outcome(int(outcome[each]))][1] for each in shown]
+        axes.add_collection(LineCollection([paths[each].numpy() for each in shown], colors=colours, lw=1, alpha=0.75), autolim=False)
+    present = [ENDINGS[kind] for kind in ENDINGS if (outcome[shown] == kind).any()]
+    figure.legend(handles=[Line2D([], [], color=c, label=label) for label, c in present], loc="outside lower center", ncols=4, frameon=False)
+    return figure
