@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
@@ -34,7 +35,7 @@ def main(name: str, description: str | None, job: Job) -> NoReturn:
     """Run `job` as the Hydra app that conf/NAME.yaml configures, once or as a sweep, and exit."""
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(sys.argv))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
-    try:
+    with _plain_errors():
         arguments = [_as_override(argument, sweeping) for argument in sys.argv[1:]]
         extra = [f"hydra.help.header={_quoted(description or '')}"]
         if sweeping:
@@ -45,13 +46,19 @@ def main(name: str, description: str | None, job: Job) -> NoReturn:
         sys.argv[1:] = _flags_first(arguments + extra)
         hydra.main("pkg://robolearn.conf", name, version_base="1.3")(_as_task(job))()
         status = sweep.summarise(folder) if sweeping else 0
+    sys.exit(status)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt as interrupt:
         print("\ninterrupted", *getattr(interrupt, "__notes__", []), sep="; ", file=sys.stderr)
-        status = INTERRUPTED
+        sys.exit(INTERRUPTED)
     except (RobolearnError, OSError, HydraException, MissingConfigException, OmegaConfBaseException, yaml.YAMLError) as error:
         print(f"error: {_one_line(error)}", file=sys.stderr)
-        status = BAD_INPUT
-    sys.exit(status)
+        sys.exit(BAD_INPUT)
 
 
 def _quoted(text: str) -> str:
@@ -91,8 +98,9 @@ def _as_task(job: Job) -> Callable[[DictConfig], None]:
 
         if runtime.mode == RunMode.MULTIRUN:
             sweep.run_job(runtime, partial(run, out=runtime.runtime.output_dir))
-        elif status := run()[0]:
-            sys.exit(status)
+        else:
+            with _plain_errors():  # here, because Hydra would print a line of its own first
+                sys.exit(run()[0])
 
     return task
 

@@ -8,6 +8,7 @@ action_noise: 0.0
 
 # How it is learned
 training_noise: 1.047
+horizon: 20.0
 hold: 2
 lookahead: 1
 paper_runs: 10

@@ -7,5 +7,6 @@ action_noise: 0.0
 
 # How it is learned
 opponent: ${method.opponent}
+lookahead: 3
 paper_runs: 500
 enclosed: false

@@ -1,0 +1,1 @@
+"""Policy evaluation with radial basis functions that adapt (Menache, Mannor and Shimkin), and its maze experiments."""

@@ -7,6 +7,8 @@ from typing import Any
 from robolearn.config.schema import Settings, build, choice, number
 from robolearn.errors import RobolearnError
 
+OVERPREPARATION = 1.6
+
 
 @dataclass(frozen=True)
 class TaskSettings(Settings):
@@ -20,6 +22,7 @@ class TaskSettings(Settings):
     action_noise: float = number(0.0, least=0, most=10)
     training_noise: float = number(0.0, least=0, most=10)  # action noise that refinement prepares for
     margin: float = number(0.05, least=0, most=1)  # clearance that the controller keeps in hand
+    horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
     hold: int = number(3, least=1, most=20)  # steps between two decisions in refinement
     lookahead: int = number(4, least=1, most=20)  # steps for which an action is projected, after the dead time
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
@@ -27,7 +30,13 @@ class TaskSettings(Settings):
 
     @property
     def expected_noise(self) -> float:
+        """The action noise that the controller has to cope with."""
         return max(self.action_noise, self.training_noise)
+
+    @property
+    def practised_noise(self) -> float:
+        """The action noise that V is learned under. More than is expected, so that rare runs of bad luck are common."""
+        return OVERPREPARATION * self.expected_noise
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class PassageSettings(TaskSettings):
 class NavigateSettings(TaskSettings):
     tolerance: float = number(least=0.1, most=5)
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
+    braking_margin: float = number(least=0, most=1)  # the least clearance on the way to a stop
 
 
 BUILT_IN: dict[str, type[TaskSettings]] = {

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from robolearn.control.forecast import Forecast
 from robolearn.learning.networks import Mlp
 from robolearn.learning.projection import Projection
 from robolearn.robot.state import State, pick
@@ -29,6 +30,7 @@ class Outlook(NamedTuple):
     features: Tensor  # [F, A * B] of the successors
     value: Tensor  # [A, B] the discounted value, with +1 or -1 where the run would end
     tier: Tensor  # [A, B] zero where the outcome is open, higher for success, lower for failure
+    others: list[Tensor]  # the commands [2, B] expected of the other robots
 
     @property
     def rank(self) -> Tensor:
@@ -64,7 +66,9 @@ class Controller(nn.Module):
         super().__init__()
         self.task, self.projection, self.lookahead = task, projection, lookahead
         self.value, self.positive_value, self.opponent = value, positive_value, opponent
-        noise = task.settings.expected_noise
+        self.discounts = task.discount ** (projection.delay + torch.arange(1, lookahead + 1)[:, None])
+        self.guard = task.guard(projection.response)
+        noise = task.settings.practised_noise
         self.blur = _blur(task.commands, noise) if noise else None
 
     def facing(self, world: Task) -> "Controller":
@@ -80,45 +84,31 @@ class Controller(nn.Module):
             return self.task.opponent_commands(state)
         return list(self.opponent(torch.vstack(self.task.opponent_features(state))).split(2))
 
-    def project(self, state: State, command: Tensor) -> State:
-        """Equation 13: our robot moves by P_obs, the others by P_nob, and the new state merges the two."""
-        robots = self.projection.advance(state.robots, [command, *self.opponent_commands(state)], None)
-        return State(robots, state.context, self.task.remember(state))
-
     def outlook(self, state: State) -> Outlook:
         """Hold each action through the dead time and for `lookahead` steps more, all in one batch."""
         task, delay, shape = self.task, self.projection.delay, (self.task.commands.shape[1], state.size)
-        allowed, level = task.allowed(state, self.projection.response), task.progress(state)
-        for _ in range(delay):  # no action has an effect yet, so these steps are the same for all
-            state = self.project(state, state.robot.velocity)
-        state = state.repeated(shape[0])
-        command = task.commands[..., None].expand(2, *shape).reshape(2, -1)
-        robot = state.robot
-        for _ in range(delay):
-            robot = robot.told(command)
-        state = state._replace(robots=(robot, *state.robots[1:]))
+        allowed, level = None if self.guard is None else self.guard(state), task.progress(state)
+        others = self.opponent_commands(state)
+        future = Forecast(task, self.projection, state, others, delay + self.lookahead)
+        steered = future.during(delay, future.steps)  # before these steps, no action has an effect
+        clearances = task.clearance(steered).reshape(self.lookahead, -1)
+        prizes = task.succeeded(steered).reshape(self.lookahead, -1) * self.discounts
+        least = torch.where(prizes.cumsum(0) > prizes, TIER, clearances).amin(0)  # up to the first success
+        won, clearance, state = prizes.amax(0), clearances[-1], future.final()
 
-        for step in range(1, self.lookahead + 1):
-            state = self.project(state, command)
-            clearance, prize = task.clearance(state), task.succeeded(state) * task.discount ** (delay + step)
-            if step == 1:
-                least, won = clearance, prize
-            else:
-                least, won = torch.where(won > 0, least, torch.minimum(least, clearance)), torch.maximum(won, prize)
-
-        features, discount = task.observe(state), task.discount ** (delay + self.lookahead)
+        features, discount = task.observe(state), task.discount**future.steps
         succeeds, fails = won > 0, least < task.settings.margin
         # Discounting draws values towards -1, which is what never arriving is worth.
         value = torch.where(fails, 0, torch.where(succeeds, 2 * won, discount * (self.value(features)[0] + 1))) - 1
         # Among failures, keep the most room: first a near miss, and of equal ones that which ends farthest off.
-        room, value = (10 * least + clearance).reshape(shape), value.reshape(shape)
+        room, value = (10 * least.clamp_max(1) + clearance.clamp_max(1)).reshape(shape), value.reshape(shape)
         if self.blur is not None:
             room, value = self.blur @ room, self.blur @ value
-        failed = room - TIER * (1 + (least < 0)).reshape(shape)
+        failed = room - torch.where(least < 0, 2 * TIER, TIER).reshape(shape)
         tier = torch.where(fails.reshape(shape), failed, TIER * succeeds.reshape(shape))
         if level is not None and (later := task.progress(state)) is not None:
             value = value + later.reshape(shape) - level
-        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER))
+        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER), others)
 
     def command(self, outlook: Outlook, action: Tensor) -> Tensor:
         """The commands [2, B] of the actions [B]; zero where the task does not allow the action."""
@@ -146,12 +136,8 @@ class Controller(nn.Module):
             positive = self.positive_value(outlook.features).reshape(outlook.tier.shape)
             action = torch.where(escaping, (positive + outlook.tier).max(0).indices, action)
         command = self.command(outlook, action)
-        return Decision(command, outlook, escaping, Belief(self.told(state, command), watch))
-
-    def told(self, state: State, command: Tensor) -> State:
-        """The state with this step's commands pending and the task's memory moved on, but the robots not yet moved."""
-        robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *self.opponent_commands(state)]))
-        return State(robots, state.context, self.task.remember(state))
+        robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *outlook.others]))
+        return Decision(command, outlook, escaping, Belief(State(robots, state.context, self.task.remember(state)), watch))
 
 
 def _blur(commands: Tensor, noise: float) -> Tensor:

@@ -70,9 +70,7 @@ def drive_episodes(
         yield from spread(lambda index: simulate(controller, simulator, world, seed, groups[index]), range(len(groups)))
 
 
-def imagine(controller: Controller, start: State, chance: Chance, noise: float, margin: float = 0.0) -> Rollout:
+def imagine(controller: Controller, start: State, chance: Chance, noise: float) -> Rollout:
     """Episodes inside the controller's own model of the world."""
-    with torch.inference_mode():
-        task = controller.task
-        rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)
-        return rollout.run(Pilot(controller))
+    rollout = Rollout(controller.task, controller.projection, start, chance, noise, 0.0, controller.opponent_commands)
+    return rollout.run(Pilot(controller))

@@ -18,6 +18,7 @@ from robolearn.control.evaluation import Batch, Evaluation, drive_episodes, simu
 from robolearn.errors import RobolearnError
 from robolearn.formats import trajectories
 from robolearn.formats.folders import draft, newest
+from robolearn.formats.maps import read_map
 from robolearn.formats.runs import Run, load_run
 from robolearn.jobs.finished import Finished
 from robolearn.physics.simulator import Simulator
@@ -26,6 +27,7 @@ from robolearn.report.window import Window, has_display
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 from robolearn.tasks.loading import make_task
+from robolearn.tasks.navigate import Navigate
 
 ANIMATION = "drive.gif"
 
@@ -97,7 +99,13 @@ def _world(run: Run, settings: DriveSettings) -> Task:
     if changes := [f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]]:
         print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
     world = make_task(task, robot, run.controller.task.limits)
-    return world.placed(settings.map, settings.start, settings.goal)
+    if not (settings.map or settings.start or settings.goal):
+        return world
+    if not isinstance(world, Navigate):
+        raise RobolearnError(f"map=, start= and goal= need a run of task=navigate, and {run.folder} is one of {task.name}")
+    if not settings.map:
+        raise RobolearnError("start= and goal= need a map=; map=sample comes with robolearn")
+    return world.in_map(read_map(settings.map), settings.start, settings.goal)
 
 
 def _watched(run: Run, world: Task, settings: DriveSettings) -> Iterator[Batch]:

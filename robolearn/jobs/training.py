@@ -26,8 +26,8 @@ from robolearn.learning.labels import patterns_of
 from robolearn.learning.learner import Learned, Learner
 from robolearn.learning.robot_model import RobotModel
 from robolearn.learning.value import Values
-from robolearn.report.board import Board
-from robolearn.report.task_plots import paths_figure, value_figure
+from robolearn.report.board import Board, png
+from robolearn.report.task_plots import training_figures
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 from robolearn.tasks.checker import check_task
@@ -58,7 +58,8 @@ def train(settings: TrainSettings) -> Trained:
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note(f"to resume, repeat the command with out={folder.path}")
                 raise
-            _draw(board, learned, controller, trace)
+            for name, figure in training_figures(learned, controller, trace):
+                board.image(name, png(figure))
             success = evaluation.successes / evaluation.episodes
             board.hyperparameters(settings, {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time})
         save_run(folder, settings, learned.controller, learned.exploration)
@@ -118,24 +119,6 @@ def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, fl
         achieved = achieved + task.discount ** (trace.length[trace.run] - trace.step) - 1
     acted = trace.step < trace.length[trace.run]
     return value_excess(controller.value(features)[0][acted], achieved[acted])
-
-
-def _draw(board: Board, learned: Learned, controller: Controller, trace: Trace) -> None:
-    task, first = controller.task, trace.truth.take(torch.tensor([0]))
-    for name, value in (("V", controller.value), ("V+", controller.positive_value)):
-        if value is not None:
-            board.figure(f"value/{name}".replace("+", "_positive"), value_figure(controller, value, first, name))
-    explored = learned.exploration
-    board.figure("trajectories/evaluation", paths_figure(task, trace.truth, trace.run, trace.outcome, "Closing evaluation"))
-    board.figure(
-        "trajectories/exploration",
-        paths_figure(learned.controller.task, explored.truth, explored.run, explored.outcome, "Exploration"),
-    )
-    if (backward := learned.backward) is not None:
-        shown = torch.isin(backward.run, backward.run[backward.sample(80, Chance())])
-        names, run = backward.run[shown].unique(return_inverse=True)
-        outcome = torch.full_like(names, Outcome.SUCCESS)
-        board.figure("trajectories/backward", paths_figure(task, backward.states.where(shown), run, outcome, "Backward runs"))
 
 
 def _summary(settings: TrainSettings, results: dict, evaluation: Evaluation, folder: Path) -> str:

@@ -11,6 +11,12 @@ from robolearn.learning.labels import lambda_returns
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join, pick
 
+CAUTION = 0.05
+"""The share of the future that a step at the margin loses. It stands for the collisions that P does not foresee,
+and gives V a slope away from obstacles where rare failures alone would leave it flat."""
+
+CAUTION_REACH = 3.0  # margins beyond the margin, at which the loss has faded
+
 
 class Explorer:
     """A driver that decides every few steps, now and then at random, and notes each decision."""
@@ -60,7 +66,7 @@ def imagine_round(
     """
     task, hold = controller.task, controller.task.settings.hold
     explorer = Explorer(controller, randomness, chance)
-    noise, margin = task.settings.expected_noise, task.settings.margin
+    noise, margin = task.settings.practised_noise, task.settings.margin
     rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)
     rollout.run(explorer, steps=decisions * hold)
     states, runs, greedy_values, strayed = zip(*explorer.notes)
@@ -73,12 +79,14 @@ def imagine_round(
         return torch.full((len(runs) + 1, start.size), rest).index_put_((turn, run), values)
 
     steps, outcome = (rollout.length[run] - turn * hold), rollout.outcome[run]
-    last, kept = steps <= hold, task.discount ** steps.clamp_max(hold)
+    nearness = (1 - (task.clearance(state) - margin) / (CAUTION_REACH * margin + 1e-6)).clamp(0, 1)
+    survival = (1 - CAUTION * nearness.square()) ** hold
+    last, kept = steps <= hold, survival * task.discount ** steps.clamp_max(hold)
     reward = torch.where(last, 2 * kept * (outcome == Outcome.SUCCESS), kept) - 1
     if (level := task.progress(state)) is not None:
         reward = reward + torch.where(last, 0, table(level)[turn + 1, run] - level)
     # What follows a random action, or the last decision of a run cut short, says nothing about the greedy action.
     unknown = torch.cat(strayed) | (last & ((outcome == Outcome.UNFINISHED) | (outcome == Outcome.TIMEOUT)))
-    override = table(torch.where(unknown, torch.cat(greedy_values), torch.nan), torch.nan)
+    override = table(torch.where(unknown, survival * (torch.cat(greedy_values) + 1) - 1, torch.nan), torch.nan)
     labels = lambda_returns(table(reward)[:-1], table(kept * ~last), table(predicted), trace_decay, override)
     return Round(state, features, predicted, labels[turn, run], run, rollout)

@@ -31,7 +31,7 @@ class Projection(nn.Module, Dynamics):
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything that `restored` needs."""
-        response = {f"response.{name}": tensor for name, tensor in self.response._asdict().items()}
+        response = {f"response.{name}": tensor for name, tensor in self.response._asdict().items() if tensor is not None}
         seen = {} if self.seen is None else {"seen": torch.stack(self.seen)}
         return {"delay": torch.tensor(self.delay), **response, **seen, **self.state_dict()}
 
@@ -53,31 +53,40 @@ class Projection(nn.Module, Dynamics):
         """The command that acts in each step of `windows` [T, 2, W]."""
         return windows.delayed(self.delay).lerp(windows.delayed(self.history), self.response.blend)
 
-    def motion(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
-        """The next velocity [2, B] and the step [3, B]."""
-        change = self.response.change(velocity, acting)
-        after = velocity + change
+    def acting_while_held(self, pending: Tensor, command: Tensor, steps: int) -> Tensor:
+        """The commands that act in the next `steps` [T, 2, B], if `command` [2, B] is sent in each of them."""
+        sent = torch.cat([pending, command.expand(steps, -1, -1)])
+        return sent[:steps] if self.history == self.delay else sent[1 : steps + 1].lerp(sent[:steps], self.response.blend)
+
+    def _respond(self, velocity: Tensor, acting: Tensor, steady: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The next velocity [2, B], and by how much the step [3, B] differs from what that velocity implies."""
+        change = self.response.change(velocity, steady)
         if self.residual is None or self.seen is None:
-            return after, STEP_OF_VELOCITY @ after
+            return velocity + change, None
         faster, slip = self.residual(torch.cat([velocity, change, acting]).clamp(*self.seen)).split_with_sizes([2, 3])
-        after = after + faster
-        return after, torch.addmm(slip, STEP_OF_VELOCITY, after)
+        return velocity + change + faster, slip
 
     def forward(self, robot: Robot, command: Tensor) -> Robot:
-        velocity, step = self.motion(robot.velocity, self.acting(robot, command))
-        return stepped(robot.told(command), step, velocity)
+        acting = self.acting(robot, command)
+        velocity, slip = self._respond(robot.velocity, acting, self.response.steady(acting))
+        step = STEP_OF_VELOCITY @ velocity
+        return stepped(robot.told(command), step if slip is None else step + slip, velocity)
 
     def unroll(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
-        """Poses from the origin [T, 3, B] and velocities [T, 2, B] under commands that act in turn [T, 2, B]."""
-        velocities, steps = [], []
-        for command in acting:
-            velocity, step = self.motion(velocity, command)
-            velocities.append(velocity)
-            steps.append(step)
-        return path(torch.stack(steps)), torch.stack(velocities)
+        """The steps [T, 3, B] and the velocities after them [T, 2, B], under commands that act in turn [T, 2, B]."""
+        after, slips = [], []
+        for command, steady in zip(acting.unbind(0), self.response.steady(acting).unbind(0)):
+            velocity, slip = self._respond(velocity, command, steady)
+            after.append(velocity)
+            slips += [] if slip is None else [slip]
+        velocities = torch.cat(after).reshape(acting.shape)
+        steps = STEP_OF_VELOCITY @ velocities
+        return steps + torch.cat(slips).reshape(steps.shape) if slips else steps, velocities
 
     def predict(self, windows: Windows) -> tuple[Tensor, Tensor]:
-        return self.unroll(windows.velocity, self.acting_in(windows))
+        """The poses [T, 3, W] and velocities [T, 2, W] after each step of `windows`."""
+        steps, velocities = self.unroll(windows.velocity, self.acting_in(windows))
+        return torch.stack(path(steps), 1), velocities
 
     def errors(self, windows: Windows) -> tuple[Tensor, Tensor]:
         """The mean error of position and of heading after each step of `windows` [T]."""
@@ -87,5 +96,5 @@ class Projection(nn.Module, Dynamics):
     def reset(self, state: State) -> State:
         return state.with_history(self.history)
 
-    def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor | None) -> tuple[Robot, ...]:
+    def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor) -> tuple[Robot, ...]:
         return tuple(self.forward(robot, command) for robot, command in zip(robots, commands))

@@ -1,5 +1,6 @@
 """Refinement, the paper's "second or third exploration phase": run inside P, relabel, refit V, and repeat."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from robolearn.config.training import MethodSettings
 from robolearn.control.controller import Controller
-from robolearn.control.evaluation import imagine
+from robolearn.control.pilot import Pilot
 from robolearn.control.rollout import Outcome, Rollout
 from robolearn.learning.backward import BackwardRuns
 from robolearn.learning.imagination import Round, imagine_round
@@ -22,7 +23,7 @@ SCOUT_SHARE = 0.15  # runs that go greedily from the task's starts, from one rou
 FRESH_SHARE = 0.05  # of the others, those that begin at the task's starts
 TRIAL_RUNS = 400
 TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
-PROMISING = 0.8  # the scouts' success from which V is put on trial every few rounds
+PROMISING = 0.6  # the scouts' success from which V is put on trial every few rounds
 ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 15
 LEARNED = 0.997  # the success on trial from which refinement may stop
 FAILURE_COST = 10.0
@@ -37,8 +38,11 @@ class Verdict(NamedTuple):
 
 
 def verdict(rollout: Rollout) -> Verdict:
-    """The mean discounted success, less a cost for failures that no gain in speed makes up for."""
-    won = rollout.outcome == Outcome.SUCCESS
+    """The mean discounted success, less a cost for failures that no gain in speed makes up for.
+
+    Runs that are still going count as if they had just succeeded, so an unfinished rollout gets an upper bound.
+    """
+    won = (rollout.outcome == Outcome.SUCCESS) | (rollout.outcome == Outcome.UNFINISHED)
     score = torch.where(won, rollout.task.discount**rollout.length, -FAILURE_COST)
     return Verdict(float(score.mean()), float(won.float().mean()))
 
@@ -90,22 +94,26 @@ class Refinement:
         if self.round - self.last_trial >= pause or self.round == method.rounds:
             self._try()
 
-    def trial(self) -> Rollout:
-        """Drive the same episodes as in every other trial, with the controller as it is now."""
-        chance, settings = self.chance.child("trial"), self.task.settings
-        start = self.task.practice_starts(TRIAL_RUNS, chance)
-        rollout = imagine(self.controller, start, chance, settings.expected_noise, settings.margin * TRIAL_MARGIN)
+    @torch.inference_mode()
+    def trial(self, to_beat: float = -math.inf) -> Rollout:
+        """Drive the same episodes as in every other trial, and give up once the score cannot exceed `to_beat`."""
+        controller, chance, settings = self.controller, self.chance.child("trial"), self.task.settings
+        start, margin = self.task.practice_starts(TRIAL_RUNS, chance), settings.margin * TRIAL_MARGIN
+        rollout = Rollout(self.task, controller.projection, start, chance, settings.expected_noise, margin, controller.opponent_commands)
+        pilot = Pilot(controller)
+        while len(rollout.runs) and verdict(rollout).score > to_beat:
+            rollout.run(pilot, steps=rollout.steps + 4)
         self.imagined_steps += rollout.total_steps
         return rollout
 
     def _try(self) -> None:
-        result, self.last_trial = verdict(self.trial()), self.round
-        self.log("refinement/trial_success", result.success, self.round)
-        self.log("refinement/trial_score", result.score, self.round)
+        result, self.last_trial = verdict(self.trial(self.best.score)), self.round
         if result.score > self.best.score + GAIN:
             self.stale = 0
         if result.score > self.best.score:
             self.best, self.best_weights = result, self._weights()
+        self.log("refinement/best_success", self.best.success, self.round)
+        self.log("refinement/best_score", self.best.score, self.round)
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.controller.value.state_dict().items()}

@@ -1,16 +1,23 @@
 """TensorBoard logs. docs/tensorboard.md explains every metric."""
 
 import dataclasses
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 from torch.utils.tensorboard import SummaryWriter
 
 from robolearn.config.schema import Settings
+
+
+def png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    return file.getvalue()
 
 
 class Board:
@@ -26,10 +33,9 @@ class Board:
     def log(self, name: str, value: float, step: int) -> None:
         self.writer.add_scalar(name, value, step)
 
-    def figure(self, name: str, figure: Figure) -> None:
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        self.writer.add_image(name, np.asarray(canvas.buffer_rgba())[..., :3], dataformats="HWC")
+    def image(self, name: str, content: bytes) -> None:
+        """Show the bytes of a PNG file."""
+        self.writer.add_image(name, np.asarray(Image.open(io.BytesIO(content)).convert("RGB")), dataformats="HWC")
 
     def hyperparameters(self, settings: Settings, metrics: Mapping[str, float | None]) -> None:
         known = {name: value for name, value in metrics.items() if value is not None}

@@ -1,6 +1,7 @@
 """A task seen from above: value maps like the paper's figure 8, and trajectories."""
 
 import math
+from collections.abc import Iterator
 
 import torch
 from matplotlib.axes import Axes
@@ -10,7 +11,9 @@ from matplotlib.lines import Line2D
 from torch import Tensor, nn
 
 from robolearn.control.controller import Controller
-from robolearn.control.rollout import Outcome
+from robolearn.control.rollout import Outcome, Trace
+from robolearn.learning.learner import Learned
+from robolearn.robot.chance import Chance
 from robolearn.report import palette
 from robolearn.robot.scenery import corners
 from robolearn.robot.state import Robot, State
@@ -24,6 +27,21 @@ ENDINGS = {
     Outcome.TIMEOUT: ("timed out", palette.ESCAPE),
     Outcome.UNFINISHED: ("cut short", palette.WALL),
 }
+
+
+def training_figures(learned: Learned, controller: Controller, evaluation: Trace) -> Iterator[tuple[str, Figure]]:
+    """A run's pictures, with their names in TensorBoard. `controller` is the learned one as it faced `evaluation`."""
+    task, first = controller.task, evaluation.truth.take(torch.tensor([0]))
+    yield "value/V", value_figure(controller, controller.value, first, "V")
+    if controller.positive_value is not None:
+        yield "value/V_positive", value_figure(controller, controller.positive_value, first, "V⁺")
+    for name, world, trace in (("evaluation", task, evaluation), ("exploration", learned.controller.task, learned.exploration)):
+        yield f"trajectories/{name}", paths_figure(world, trace.truth, trace.run, trace.outcome, name.capitalize())
+    if (backward := learned.backward) is not None:
+        shown = torch.isin(backward.run, backward.run[backward.sample(MOST_PATHS, Chance())])
+        names, run = backward.run[shown].unique(return_inverse=True)
+        outcome = torch.full_like(names, Outcome.SUCCESS)
+        yield "trajectories/backward", paths_figure(task, backward.states.where(shown), run, outcome, "Backward runs")
 
 
 def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:

@@ -63,6 +63,6 @@ class Driving(NamedTuple):
         return Windows(
             self.motion[3:, index],
             self.commands_around(index, torch.arange(-HISTORY, steps)),
-            path(moves.unflatten(1, later.shape).transpose(0, 1)),
+            torch.stack(path(moves.unflatten(1, later.shape).transpose(0, 1)), 1),
             self.motion[3:, later].transpose(0, 1).contiguous(),
         )

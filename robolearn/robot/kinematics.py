@@ -19,13 +19,14 @@ def stepped(robot: Robot, step: Tensor, velocity: Tensor) -> Robot:
     return Robot(x, y, robot.yaw + turn, velocity, robot.pending)
 
 
-def path(steps: Tensor) -> Tensor:
-    """The poses [T, ..., 3, B] after each of `steps` [T, ..., 3, B], starting from the origin."""
+def path(steps: Tensor, start: Robot | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """x, y and yaw [T, ..., B] after each of `steps` [T, ..., 3, B], from the pose of `start` or else the origin."""
     ahead, left, turn = steps.unbind(-2)
-    yaw = turn.cumsum(0)
+    yaw = turn.cumsum(0) if start is None else turn.cumsum(0) + start.yaw
     heading = yaw - turn / 2
     cos, sin = heading.cos(), heading.sin()
-    return torch.stack([(cos * ahead - sin * left).cumsum(0), (sin * ahead + cos * left).cumsum(0), yaw], -2)
+    x, y = (cos * ahead - sin * left).cumsum(0), (sin * ahead + cos * left).cumsum(0)
+    return (x, y, yaw) if start is None else (x + start.x, y + start.y, yaw)
 
 
 def step_between(before: Tensor, after: Tensor) -> Tensor:

@@ -17,8 +17,15 @@ class Response(NamedTuple):
     top: Tensor  # [2, 1] the largest steady velocity
     rate: Tensor  # [2, 1] the share of the remaining gap that one step closes
     ramp: Tensor  # [2, 1] the largest change of velocity in one step
+    wheel: Tensor | None = None  # [1, 2] the share of the outer wheel's top speed that a unit of each velocity takes
 
-    def change(self, velocity: Tensor, command: Tensor) -> Tensor:
-        """The change of `velocity` [2, B] in a step in which `command` [2, B] acts."""
-        steady = (self.gain @ command).clamp(-self.top, self.top)
+    def steady(self, command: Tensor) -> Tensor:
+        """The velocity [..., 2, B] at which the robot settles under a command."""
+        wanted = self.gain @ command
+        if self.wheel is not None:  # both wheels slow down in proportion, which keeps the curve
+            wanted = wanted / (self.wheel @ wanted.abs()).clamp_min(1)
+        return wanted.clamp(-self.top, self.top)
+
+    def change(self, velocity: Tensor, steady: Tensor) -> Tensor:
+        """How much `velocity` [2, B] changes in one step on its way to `steady`."""
         return (self.rate * (steady - velocity)).clamp(-self.ramp, self.ramp)

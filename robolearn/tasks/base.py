@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import torch
@@ -10,15 +10,11 @@ from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
 from robolearn.config.task import TaskSettings
-from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
 from robolearn.robot.response import Response
 from robolearn.robot.scenery import Area, Obstacles, Shape
 from robolearn.robot.state import Robot, State, join
-
-DISCOUNT_PER_LIMIT = 2.5
-"""A success at the time limit counts e to the minus this."""
 
 MEAN_HOLD = 1.0
 """Seconds for which exploration holds a random action, on average."""
@@ -36,6 +32,9 @@ class Task(ABC):
     pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
     """Value maps show the best of these headings."""
 
+    memory_steps = 0
+    """For how many past steps the state's memory holds what was `memorable`, oldest first."""
+
     carries_ball = False
     """Whether animations draw a ball in front of our robot."""
 
@@ -49,6 +48,9 @@ class Task(ABC):
         self.speed = min(settings.speed, self.limits.most_speed)
         """The commanded speed. A slower robot gets more time in proportion."""
         self.step_limit = steps_in(settings.time_limit * settings.speed / self.speed)
+        horizon = settings.horizon or max(0.4 * settings.time_limit, 0.5)
+        self.discount = 1 - CONTROL_STEP / horizon * self.speed / settings.speed
+        """γ for one step. It follows the task's length, so that the target is felt from the start."""
 
     @abstractmethod
     def actions(self) -> Sequence[tuple[float, float]]:
@@ -91,12 +93,6 @@ class Task(ABC):
         """
         return self, join([self.starts(1, Chance(seed, "episode", number)) for number in numbers])
 
-    def placed(self, map_file: str | None, start: Sequence[float] | None, goal: Sequence[float] | None) -> "Task":
-        """This task in a user's map, between given places. Only a task that drives in any map can do that."""
-        if map_file or start or goal:
-            raise RobolearnError(f"map=, start= and goal= need a run of navigate, and this is one of {self.settings.name}")
-        return self
-
     def facing(self, world: "Task") -> "Task":
         """This task, with whatever a controller is told about the `world` that it drives in, such as its map."""
         return self
@@ -113,9 +109,9 @@ class Task(ABC):
         """Where pictures paint the target, for a single state."""
         return []
 
-    def remember(self, state: State) -> Tensor:
-        """The task's memory [M, B] one step later. In an episode's first state, the memory has no rows."""
-        return state.memory
+    def memorable(self, state: State) -> Tensor:
+        """What the task's memory keeps of a state [N, B], if `memory_steps` is not zero."""
+        raise NotImplementedError
 
     def opponent_features(self, state: State) -> list[Tensor]:
         """What the other robots' commands depend on: the hidden part of the state (equation 12)."""
@@ -134,8 +130,11 @@ class Task(ABC):
         """A level [B] whose rise is rewarded at every step, for targets too far away for ±1 to guide the robot."""
         return None
 
-    def allowed(self, state: State, response: Response) -> Tensor | None:
-        """Which actions are safe whatever V says [A, B]. If none is, the controller commands zero."""
+    def guard(self, response: Response) -> Callable[[State], Tensor] | None:
+        """A check of which actions are safe whatever V says [A, B], for a robot that answers commands like this.
+
+        If none is, the controller commands zero.
+        """
         return None
 
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
@@ -161,11 +160,6 @@ class Task(ABC):
         draws = self.random_commands(steps * count, chance).reshape(2, steps, count)
         current = chance.happens(CONTROL_STEP / MEAN_HOLD, steps, count).cumsum(0).clamp_max(steps - 1)
         return draws.gather(1, current.expand(2, -1, -1)).transpose(0, 1)
-
-    @property
-    def discount(self) -> float:
-        """γ for one step. It follows the task's length, so that the target is felt from the start."""
-        return 1 - min(DISCOUNT_PER_LIMIT / self.step_limit, 0.2)
 
     @cached_property
     def commands(self) -> Tensor:
@@ -197,8 +191,17 @@ class Task(ABC):
         return torch.vstack([*self.features(state), robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
 
     def begin(self, state: State) -> State:
-        """A start state with its first memory."""
-        return state if state.memory.shape[0] else state._replace(memory=self.remember(state))
+        """A start state with its first memory: as if it had always been so."""
+        if state.memory.shape[0] or not self.memory_steps:
+            return state
+        return state._replace(memory=self.memorable(state).repeat(self.memory_steps, 1))
+
+    def remember(self, state: State) -> Tensor:
+        """The memory one step later."""
+        if not self.memory_steps:
+            return state.memory
+        newest = self.memorable(state)
+        return torch.cat([state.memory[newest.shape[0] :], newest])
 
     def terminal(self, state: State, margin: float = 0.0) -> Tensor:
         return self.succeeded(state) | (self.clearance(state) < margin)

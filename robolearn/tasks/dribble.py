@@ -37,6 +37,7 @@ class Dribble(Task):
         slowdown = self.speed / settings.speed
         self.speeds = tuple(slowdown * speed for speed in _span(settings.defender_speed))
         self.delays = tuple(steps_in(delay) for delay in _span(settings.defender_delay))
+        self.memory_steps = self.delays[1]
         self.contact = 2 * robot.radius + REACH
 
     def actions(self) -> Sequence[tuple[float, float]]:
@@ -62,22 +63,17 @@ class Dribble(Task):
     def _top_speed(self, state: State) -> Tensor | float:
         return state.context[0].clamp(*self.speeds) if self.speeds[0] < self.speeds[1] else self.speeds[0]
 
-    def _present(self, state: State) -> Tensor:
+    def memorable(self, state: State) -> Tensor:
         forward = state.robot
         return torch.stack([forward.x, forward.y, forward.yaw, forward.v])
-
-    def remember(self, state: State) -> Tensor:
-        if state.memory.shape[0] == 0:
-            return self._present(state).repeat(self.delays[1], 1)
-        return torch.cat([state.memory[VIEW:], self._present(state)])
 
     def _view(self, state: State) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The forward's position and velocity as the defender believes them to be, in the defender's frame."""
         least, most = self.delays
         if least == most:
-            x, y, yaw, speed = state.memory[:VIEW] if most else self._present(state)
+            x, y, yaw, speed = state.memory[:VIEW] if most else self.memorable(state)
         else:
-            views = torch.cat([state.memory, self._present(state)]).unflatten(0, (most + 1, VIEW))
+            views = torch.cat([state.memory, self.memorable(state)]).unflatten(0, (most + 1, VIEW))
             age = (state.context[1] / CONTROL_STEP).round().clamp(least, most).long()
             x, y, yaw, speed = views.gather(0, (most - age).expand(1, VIEW, -1))[0]
         defender = state.robots[1]

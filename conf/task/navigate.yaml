@@ -1,0 +1,14 @@
+name: navigate
+speed: 5.0  # or the robot's top speed, if that is less
+tolerance: 0.25
+time_limit: 20.0  # plus three times what the path takes at full speed
+action_noise: 0.0
+braking_margin: 0.025
+
+# How it is learned
+worlds: 96
+margin: 0.01
+horizon: 3.0
+hold: 1
+lookahead: 3
+enclosed: false

@@ -1,0 +1,60 @@
+"""From the paths that a user gives to complete logs, each with commands and poses."""
+
+from pathlib import Path
+from typing import Any
+
+from robolearn.config.commands import FitSettings
+from robolearn.errors import RobolearnError
+from robolearn.formats.bags import is_bag, read_bag
+from robolearn.formats.streams import Streams
+from robolearn.formats.tables import read_table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".txt")
+
+
+def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
+    """`paths` is a bag, a table, a folder of either, or a list of those. Files with half a log are paired in order."""
+    files = [file for path in (paths if isinstance(paths, list) else [paths]) for file in _files(Path(str(path)).expanduser())]
+    tables = [file for file in files if not is_bag(file)]
+    names = dict(zip(tables, _column_names(settings.columns, len(tables))))
+    whole, commanding, locating = [], [], []
+    for file in files:
+        parts = read_table(file, names[file], settings) if file in names else [read_bag(file, settings.command_topic, settings.pose_topic)]
+        if complete := [part for part in parts if len(part.commands) and len(part.poses)]:
+            whole += complete
+        else:
+            commanding += [part for part in parts if len(part.commands)]
+            locating += [part for part in parts if not len(part.commands)]
+    if len(commanding) > len(locating):
+        raise RobolearnError(
+            f"{commanding[-1].source} has commands but no poses: record the odometry too (nav_msgs/Odometry, or columns "
+            "x, y, yaw), or give the file that has it as log=[COMMANDS,POSES]"
+        )
+    if len(commanding) < len(locating):
+        raise RobolearnError(
+            f"{locating[-1].source} has no commands: record them too (Twist on /cmd_vel, or columns cmd_v, cmd_w), "
+            "or give the file that has them as log=[COMMANDS,POSES]"
+        )
+    return whole + [Streams(f"{a.source} with {b.source}", a.commands, b.poses) for a, b in zip(commanding, locating)]
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise RobolearnError(f"there is no log at {path}")
+    if path.is_file() or is_bag(path):
+        return [path.parent if path.name == "metadata.yaml" else path]
+    inside = [each for each in sorted(path.iterdir()) if is_bag(each) or each.suffix.lower() in TABLE_SUFFIXES]
+    if not inside:
+        raise RobolearnError(f"{path} holds no bag and no table")
+    return inside
+
+
+def _column_names(columns: Any, tables: int) -> list[list[str] | None]:
+    if columns is None:
+        return [None] * tables
+    if not isinstance(columns, list) or not columns:
+        raise RobolearnError("columns must be a list of names, such as columns=[t,x,y,yaw,cmd_v,cmd_w]")
+    lists = columns if all(isinstance(each, list) for each in columns) else [columns]
+    if tables % len(lists):
+        raise RobolearnError(f"columns= has {len(lists)} lists of names, for {tables} tables")
+    return [[str(name) for name in lists[index % len(lists)]] for index in range(tables)]

@@ -1,0 +1,93 @@
+"""Maps and goals as tensors that a batch of runs can look up, each run in its own."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from robolearn.errors import RobolearnError
+from robolearn.robot.chance import Chance
+from robolearn.robot.route import FloorPlan
+from robolearn.robot.scenery import Area, Box, Shape
+
+LEAST_APART = 3.0  # metres along the path, between a random start and its goal
+ATTEMPTS = 50
+
+
+class Course(NamedTuple):
+    """One journey."""
+
+    plan: FloorPlan
+    start: Sequence[float]  # x, y, yaw
+    goal: Sequence[float]  # x, y
+    shapes: Sequence[Shape] | None = None  # the obstacles, where they are known better than from the plan's cells
+
+
+class Terrain(NamedTuple):
+    """The fields of several courses whose plans have the same grid, stacked as the sheets of one tall image."""
+
+    fields: Tensor  # [1, 2, sheets * rows, columns] clearance and path distance
+    to_unit: Tensor  # [2, 3] from (x, y, 1) to coordinates from -1 to 1 within a sheet
+    sheets: int = 1
+
+    @classmethod
+    def of(cls, courses: Sequence[Course]) -> "Terrain":
+        fields = np.concatenate([course.plan.fields(course.goal) for course in courses], 1)
+        return cls(torch.from_numpy(fields)[None], torch.from_numpy(courses[0].plan.to_unit), len(courses))
+
+    def sample(self, x: Tensor, y: Tensor, sheet: Tensor, layers: slice) -> Tensor:
+        """Some of the fields [layers, N, B] at points [N, B], on each run's `sheet` [B]."""
+        (a, b, c), (d, e, f) = (row.unbind(0) for row in self.to_unit.unbind(0))
+        across, up = a * x + b * y + c, d * x + e * y + f
+        if self.sheets > 1:
+            edge = 1 - 2 * self.sheets / self.fields.shape[2]
+            up = (up.clamp(-edge, edge) + (2 * sheet + 1 - self.sheets)) / self.sheets
+        grid = torch.stack([across, up], -1)[None]
+        return torch.nn.functional.grid_sample(self.fields[:, layers], grid, padding_mode="border", align_corners=False)[0]
+
+
+def random_course(plan: FloorPlan, chance: Chance, start: Sequence[float] | None = None, goal: Sequence[float] | None = None) -> Course:
+    """A course that can be driven. Whichever of `start` and `goal` is left out is drawn at random."""
+    try:
+        ends = [plan.checked(point, name) for point, name in ((start, "start"), (goal, "goal")) if point is not None]
+    except ValueError as error:
+        raise RobolearnError(str(error)) from None
+    if start is not None and goal is not None:
+        if plan.region[ends[0]] != plan.region[ends[1]]:
+            raise RobolearnError(f"the goal ({goal[0]:g}, {goal[1]:g}) cannot be reached from the start: no gap is wide enough")
+        return Course(plan, start, goal)
+    for _ in range(1 if ends else ATTEMPTS):
+        first = ends[0] if ends else _drawn(plan.passable, chance)
+        if (far := plan.beyond(first, LEAST_APART)).any():
+            here, there = plan.points(*np.transpose([first, _drawn(far, chance)])).tolist()
+            yaw = float(chance.uniform(-math.pi, math.pi, 1))
+            return Course(plan, start, there) if start is not None else Course(plan, (*there, yaw), goal or here)
+    raise RobolearnError(f"the robot can get nowhere {LEAST_APART:g} m away in this map; give both start= and goal=")
+
+
+def _drawn(marked: np.ndarray, chance: Chance) -> tuple[int, int]:
+    cells = np.flatnonzero(marked)
+    return divmod(int(cells[int(chance.integers(len(cells), 1))]), marked.shape[1])
+
+
+def area_of(plan: FloorPlan) -> Area:
+    rows, columns = plan.free.shape
+    x, y = plan.points(np.array([0, 0, rows, rows]), np.array([0, columns, 0, columns])).T
+    return Area(x.min(), x.max(), y.min(), y.max())
+
+
+@lru_cache(maxsize=8)
+def walls_of(plan: FloorPlan) -> list[Shape]:
+    """Every cell that is not free, as boxes: runs along a row, merged with equal runs in the rows above."""
+    row, column = np.nonzero(np.diff(~plan.free, axis=1, prepend=False, append=False))
+    runs = np.stack([column[::2], column[1::2], row[::2]], 1)
+    runs = runs[np.lexsort(runs.T[::-1])]
+    firsts = np.flatnonzero(np.append(True, (np.diff(runs, axis=0) != (0, 0, 1)).any(1)))
+    (left, right, bottom), height = runs[firsts].T, np.diff(firsts, append=len(runs))
+    centres = plan.points(bottom + (height - 1) / 2, (left + right - 1) / 2)
+    table = np.column_stack([centres, (right - left) * plan.cell, height * plan.cell, np.full(len(left), plan.origin[2])])
+    return [Box(*values) for values in table.tolist()]
