@@ -24,7 +24,7 @@ from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import OUTPUTS, unique_name
 
 BAD_INPUT, NOT_LEARNED, INTERRUPTED = 1, 3, 130
-PATH_KEYS = {"out", "run", "model", "map", "log", "holdout", "source", "task.source", "cylinders"}
+PATH_KEYS = {"out", "run", "model", "map", "log", "holdout", "source", "task.source", "cylinders", "maps"}
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
 
 Job = Callable[[dict[str, Any]], tuple[int, dict[str, Any]]]

@@ -9,19 +9,14 @@ from robolearn.control.forecast import Forecast
 from robolearn.learning.networks import Mlp
 from robolearn.learning.projection import Projection
 from robolearn.robot.state import State, pick
+from robolearn.robot.stalling import UNWATCHED
 from robolearn.tasks.base import Task
 
 TIER = 100.0
 """Separates predicted successes, open outcomes, near misses and collisions by more than any two values differ."""
 
-PATIENCE = 30
-"""Steps without a new highest value after which the robot is taken to be at a local maximum of V."""
-
-ESCAPE = 30
-"""Steps for which V+ is then followed, unless V rises past that maximum sooner."""
-
-RISE = 0.01
-"""How much higher than the last a value must be to count as a new high."""
+SAFE_DROP = 0.3
+"""While escaping, actions that V rates this much below its favourite are passed over: V knows the obstacles."""
 
 
 class Outlook(NamedTuple):
@@ -31,6 +26,7 @@ class Outlook(NamedTuple):
     value: Tensor  # [A, B] the discounted value, with +1 or -1 where the run would end
     tier: Tensor  # [A, B] zero where the outcome is open, higher for success, lower for failure
     others: list[Tensor]  # the commands [2, B] expected of the other robots
+    level: Tensor | None  # [B] the task's progress so far, if it measures any
 
     @property
     def rank(self) -> Tensor:
@@ -41,13 +37,13 @@ class Belief(NamedTuple):
     """What the controller knows: the measured state with the commands it chose, and its watch on V."""
 
     state: State
-    watch: Tensor  # [2, B] the highest value so far, and the steps since
+    watch: Tensor  # [2, B] see `Stalling`
 
 
 class Decision(NamedTuple):
     command: Tensor  # [2, B]
     outlook: Outlook
-    escaping: Tensor  # [B] whether V+ chose
+    escaping: Tensor  # [B] whether the way out of a local maximum chose, and not V
     belief: Belief  # with the command and the task's memory taken in, ready for the next measurement
 
 
@@ -108,7 +104,7 @@ class Controller(nn.Module):
         tier = torch.where(fails.reshape(shape), failed, TIER * succeeds.reshape(shape))
         if level is not None and (later := task.progress(state)) is not None:
             value = value + later.reshape(shape) - level
-        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER), others)
+        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER), others, level)
 
     def command(self, outlook: Outlook, action: Tensor) -> Tensor:
         """The commands [2, B] of the actions [B]; zero where the task does not allow the action."""
@@ -117,7 +113,7 @@ class Controller(nn.Module):
     def begin(self, measured: State) -> Belief:
         """The belief at the start of an episode. Of `measured`, only poses, velocities and the context are read."""
         state = State(measured.robots, measured.context, measured.memory[:0]).with_history(0)
-        watch = torch.tensor([[-TIER], [0.0]]).expand(2, state.size)
+        watch = UNWATCHED.expand(2, state.size)
         return Belief(self.task.begin(state.with_history(self.projection.history)), watch)
 
     def perceive(self, belief: Belief, measured: State) -> Belief:
@@ -125,16 +121,24 @@ class Controller(nn.Module):
         robots = tuple(new._replace(pending=old.pending) for new, old in zip(measured.robots, belief.state.robots))
         return Belief(State(robots, measured.context, belief.state.memory), belief.watch)
 
+    def _way_out(self, outlook: Outlook) -> Tensor | None:
+        """How the actions rank [A, B] at a local maximum of V: by V+, or by what the task knows of the way."""
+        if self.positive_value is not None:
+            return self.positive_value(outlook.features).reshape(outlook.tier.shape)
+        guide = self.task.way_out(outlook.features)
+        return None if guide is None else guide.reshape(outlook.tier.shape)
+
     def decide(self, belief: Belief) -> Decision:
         state, watch = belief
         outlook = self.outlook(state)
         action = outlook.rank.max(0).indices
         escaping = torch.zeros_like(action, dtype=torch.bool)
-        if self.positive_value is not None:
-            watch = _watched(watch, outlook.value.gather(0, action[None])[0])
-            escaping = watch[1] > PATIENCE
-            positive = self.positive_value(outlook.features).reshape(outlook.tier.shape)
-            action = torch.where(escaping, (positive + outlook.tier).max(0).indices, action)
+        if (way_out := self._way_out(outlook)) is not None:
+            best = outlook.value.gather(0, action[None])
+            watch = self.task.stalling.watched(watch, best[0] if outlook.level is None else outlook.level)
+            escaping = self.task.stalling.escaping(watch)
+            rank = way_out + outlook.tier - TIER / 4 * (outlook.value < best - SAFE_DROP)
+            action = torch.where(escaping, rank.max(0).indices, action)
         command = self.command(outlook, action)
         robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *outlook.others]))
         return Decision(command, outlook, escaping, Belief(State(robots, state.context, self.task.remember(state)), watch))
@@ -149,10 +153,3 @@ def _blur(commands: Tensor, noise: float) -> Tensor:
     noisy = commands.T[:, None] + torch.stack([torch.zeros_like(quantiles), noise * quantiles], 1)
     nearest = (noisy[:, :, None] - commands.T).square().sum(-1).argmin(-1)
     return nn.functional.one_hot(nearest, commands.shape[1]).float().mean(1)
-
-
-def _watched(watch: Tensor, value: Tensor) -> Tensor:
-    """Along any way to the target the value keeps rising. Start afresh on a new high, or when an escape has run out."""
-    peak, waited = watch.unbind(0)
-    afresh = (value > peak + RISE) | (waited >= PATIENCE + ESCAPE)
-    return torch.stack([torch.where(afresh, value, peak), torch.where(afresh, 0, waited + 1)])

@@ -1,6 +1,7 @@
 """What a finished evaluation says about a controller: how it fails, and whether V promised too much."""
 
 import math
+from collections import Counter
 
 import torch
 
@@ -11,8 +12,8 @@ POOR_PROJECTION = 0.05  # metres of mean error after ten steps
 STALLED_SPEED = 0.1  # as a share of the task's speed
 
 
-def failures(controller: Controller, trace: Trace) -> list[str]:
-    """The ways in which the episodes of a trace failed, commonest first."""
+def failure_counts(trace: Trace, speed: float) -> Counter[str]:
+    """How many episodes of a trace failed in each way. `speed` is the task's."""
     robot, episodes = trace.truth.robot, len(trace.outcome)
     late = trace.step > trace.length[trace.run] / 2
 
@@ -20,7 +21,7 @@ def failures(controller: Controller, trace: Trace) -> list[str]:
         return torch.zeros(episodes).index_add_(0, trace.run[late], values[late]) / (trace.length / 2)
 
     timed_out = trace.outcome == Outcome.TIMEOUT
-    stalls = timed_out & (late_mean(robot.v).abs() < STALLED_SPEED * controller.task.speed)
+    stalls = timed_out & (late_mean(robot.v).abs() < STALLED_SPEED * speed)
     turned = torch.zeros(episodes).index_add_(0, trace.run[:-1], robot.yaw.diff().abs() * (trace.run.diff() == 0))
     circles = timed_out & ~stalls & (turned > 2 * math.tau)
     counts = {
@@ -29,8 +30,16 @@ def failures(controller: Controller, trace: Trace) -> list[str]:
         "circles": circles,
         "wanders until time runs out": timed_out & ~stalls & ~circles,
     }
-    ranked = sorted(((int(mask.sum()), name) for name, mask in counts.items() if mask.any()), reverse=True)
-    found = [f"it {name} in {count} of {episodes} episodes" for count, name in ranked]
+    return +Counter({name: int(mask.sum()) for name, mask in counts.items()})
+
+
+def in_words(counts: Counter[str], episodes: int) -> list[str]:
+    return [f"it {name} in {count} of {episodes} episodes" for name, count in counts.most_common()]
+
+
+def failures(controller: Controller, trace: Trace) -> list[str]:
+    """The ways in which the episodes of a trace failed, commonest first, and whether P is to blame."""
+    found = in_words(failure_counts(trace, controller.task.speed), len(trace.outcome))
     driving = trace.free_driving()
     if len(starts := driving.starts(10)):
         error = float(controller.projection.errors(driving.windows(starts, 10))[0][-1])

@@ -1,6 +1,7 @@
 """Drives rollouts with a controller, from measurements alone."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 
 import torch
@@ -18,8 +19,8 @@ class Pilot:
 
     def __init__(self, controller: Controller, spectator: Spectator | None = None) -> None:
         self.controller, self.spectator = controller, spectator
-        self.seconds: list[float] = []
-        """How long each decision took."""
+        self.seconds: deque[float] = deque(maxlen=1000)
+        """How long the latest decisions took."""
 
     @torch.inference_mode()
     def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from robolearn.robot.kinematics import step_between
 
 NOT_FINITE = "a missing or infinite value"
 LONGEST_LOG = 24 * 3600.0
+FAR_FROM_ORIGIN = 200.0  # metres; a log that starts farther out is moved to the origin, to keep its precision
 POSE_GAP = 0.5  # seconds without a pose, across which none is interpolated
 JUMP = 3.0  # m/s and rad/s that no robot exceeds unless it is told to
 ABSURD = 5.0  # times the fastest that the robot is usually told or seen to go
@@ -27,7 +28,8 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
     if commands[0, 0] >= poses[-1, 0] or commands[-1, 0] < poses[0, 0]:
         raise RobolearnError(f"{streams.source}: commands and poses do not overlap in time; are they on one clock?")
     _refuse_degrees(streams.source, poses)
-    commands[:, 0], poses = commands[:, 0] - poses[0, 0], poses - [*poses[0, :3], 0]
+    origin = poses[0, 1:3] * (np.abs(poses[0, 1:3]).max() > FAR_FROM_ORIGIN)
+    commands[:, 0], poses = commands[:, 0] - poses[0, 0], poses - [poses[0, 0], *origin, 0]
     if poses[-1, 0] > LONGEST_LOG:
         raise RobolearnError(f"{streams.source} spans {poses[-1, 0] / 3600:,.0f} hours, and the limit is 24; check its times")
     poses[:, 3] = np.unwrap(poses[:, 3])

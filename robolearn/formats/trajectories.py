@@ -1,22 +1,38 @@
 """trajectories.csv: one row for each robot and control step."""
 
+import io
 from typing import TextIO
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.rollout import Trace
+from robolearn.robot.driving import Driving
 from robolearn.robot.state import wrap
 
 HEADER = "episode,t,robot,x,y,yaw,v,w,cmd_v,cmd_w\n"
+FORMAT = "%d,%.1f,%d" + ",%.6f" * 7
+
+
+def _rows(episode: Tensor, step: Tensor, robot: int, motion: Tensor, command: Tensor) -> Tensor:
+    names = torch.stack([episode.double(), step.double() * CONTROL_STEP, torch.full_like(episode, robot).double()])
+    return torch.cat([names, motion[:2], wrap(motion[2:3]), motion[3:], command]).T
 
 
 def write_rows(file: TextIO, trace: Trace, first_episode: int) -> None:
     """Append the true states of a trace, with the commands sent in them."""
-    tables = []
-    for index, (robot, command) in enumerate(zip(trace.truth.robots, trace.commands)):
-        names = trace.run + first_episode, trace.step.double() * CONTROL_STEP, torch.full_like(trace.run, index)
-        rows = [*names, robot.x, robot.y, wrap(robot.yaw), robot.velocity, command]
-        tables.append(torch.vstack([row.double() for row in rows]).T)
-    np.savetxt(file, torch.stack(tables, 1).flatten(0, 1).numpy(), "%d,%.1f,%d" + ",%.6f" * 7)
+    tables = [
+        _rows(trace.run + first_episode, trace.step, index, robot.motion, command)
+        for index, (robot, command) in enumerate(zip(trace.truth.robots, trace.commands))
+    ]
+    np.savetxt(file, torch.stack(tables, 1).flatten(0, 1).numpy(), FORMAT)
+
+
+def driving_table(driving: Driving) -> bytes:
+    """A whole file of driving data, with one episode for each unbroken stretch."""
+    episode = driving.run.unique(return_inverse=True)[1]
+    step = torch.arange(len(episode)) - torch.searchsorted(episode, episode)
+    np.savetxt(file := io.BytesIO(), _rows(episode, step, 0, driving.motion, driving.command).numpy(), FORMAT)
+    return HEADER.encode() + file.getvalue()

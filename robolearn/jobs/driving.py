@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from robolearn.config.robot import RobotSettings
 from robolearn.config.schema import build
 from robolearn.config.task import task_settings
 from robolearn.config.training import train_settings
+from robolearn.control.diagnosis import failure_counts, in_words
 from robolearn.control.evaluation import Batch, Evaluation, drive_episodes, simulate
 from robolearn.errors import RobolearnError
 from robolearn.formats import trajectories
@@ -44,6 +46,7 @@ def drive(settings: DriveSettings) -> Finished:
     with draft(settings.out, "drive", run.settings.task.name, dataclasses.asdict(settings)) as folder:
         outcomes: list[int] = []
         lengths: list[int] = []
+        faults: Counter[str] = Counter()
         bar = tqdm(total=settings.episodes, unit="episode", leave=False, disable=None)
         with bar, (folder.path / "trajectories.csv").open("w") as table:
             table.write(trajectories.HEADER)
@@ -53,12 +56,15 @@ def drive(settings: DriveSettings) -> Finished:
                 trajectories.write_rows(table, batch.trace, len(outcomes))
                 outcomes += batch.trace.outcome.tolist()
                 lengths += batch.trace.length.tolist()
+                faults += failure_counts(batch.trace, world.speed)
                 bar.update(len(batch.trace.length))
         evaluation = Evaluation.of(torch.tensor(outcomes), torch.tensor(lengths), round(first.decision_ms, 3))
-        lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms.", f"Results:   {folder.path}"]
+        lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms."]
+        lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
+        lines.append(f"Results:   {folder.path}")
         if recorder is not None:
             lines.append(f"Animation: {folder.write(ANIMATION, recorder.gif(world.episodes(settings.seed, [0])[0], first.trace))}")
-        results = dataclasses.asdict(evaluation) | {"run": str(run.folder)}
+        results = dataclasses.asdict(evaluation) | {"failures": dict(faults), "run": str(run.folder)}
         folder.finish(results)
     return Finished(folder.path, results, "\n".join(lines))
 

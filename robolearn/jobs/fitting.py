@@ -16,6 +16,7 @@ from robolearn.formats.alignment import account, aligned
 from robolearn.formats.folders import BOARD, draft
 from robolearn.formats.logs import read_logs
 from robolearn.formats.models import save_model
+from robolearn.formats.trajectories import driving_table
 from robolearn.jobs.finished import Finished
 from robolearn.learning.coverage import check_identifiable, covered
 from robolearn.learning.fitting import Fitter
@@ -41,6 +42,7 @@ def fit(settings: FitSettings) -> Finished:
         check_identifiable(driving, JUDGED_STEPS)
     except RobolearnError as error:
         raise RobolearnError(f"{error} [{'; '.join(notes)}]") from None
+    everything = driving
     if (share := _share(settings.holdout)) is None:
         held_out, more = _driving(settings.holdout, settings)
         notes += [f"holdout: {note}" for note in more]
@@ -63,6 +65,7 @@ def fit(settings: FitSettings) -> Finished:
         for name, figure in fit_figures({NAMES[name]: each for name, each in models.items()}, driving, held_out, judged, model.limits):
             board.image(f"fit/{name}", folder.write(f"{name}.png", png(figure)).read_bytes())
         save_model(folder, model)
+        folder.write("driving.csv", driving_table(everything))
         response = projection.response
         results = {
             "dead_time": round(projection.dead_time, 3),

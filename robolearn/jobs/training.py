@@ -71,6 +71,7 @@ def train(settings: TrainSettings) -> Trained:
             "seconds": round(time.perf_counter() - started, 2),
             "evaluated_on": "model" if model else "pybullet",
             "evaluation": dataclasses.asdict(evaluation),
+            "first_fit": learned.first_fit,
             "failures": faults,
             "value_excess": _excess(controller, trace, refined=learned.rounds > 0),
         }

@@ -1,5 +1,6 @@
 """The method from top to bottom: explore, fit P, fit V, refine. `method=paper` is the same with no rounds."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from robolearn.control.controller import Controller
 from robolearn.control.rollout import Trace
 from robolearn.learning.backward import BackwardRuns, explore_backward
 from robolearn.learning.exploration import explore, explore_in_pybullet
+from robolearn.learning.fitting import held_out_runs
 from robolearn.learning.identification import QUICK, fit_projection
 from robolearn.learning.inverse import InverseProjection, fit_inverse
 from robolearn.learning.labels import Patterns, patterns_of
@@ -35,6 +37,7 @@ class Learned(NamedTuple):
     physics_steps: int
     imagined_steps: int
     rounds: int
+    first_fit: dict[str, float]  # of V to the exploration runs
 
 
 class Learner:
@@ -63,7 +66,9 @@ class Learner:
             patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
 
         self.bar.set_description("fitting V")
+        started = time.perf_counter()
         value = self._fit_value("value", patterns, method.epochs if method.rounds else self.settings.value.epochs)
+        first_fit = self._judged(value, patterns, time.perf_counter() - started)
         controller = Controller(task, projection, value, method.lookahead or task.settings.lookahead, opponent=opponent)
         refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
         if checkpoint is not None:
@@ -81,7 +86,7 @@ class Learner:
 
         explored = int(trace.length.sum())
         imagined = refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
-        return Learned(controller, trace, backward, 0 if self.model else explored, imagined, refinement.round)
+        return Learned(controller, trace, backward, 0 if self.model else explored, imagined, refinement.round, first_fit)
 
     def _explore(self) -> Trace:
         task, method, chance = self.task, self.method, self.chance.child("exploration")
@@ -112,6 +117,13 @@ class Learner:
         value = self.values.new(patterns.features, chance)
         self.values.fit(name, value, patterns, chance, epochs)
         return value
+
+    def _judged(self, value: nn.Module, patterns: Patterns, seconds: float) -> dict[str, float]:
+        """The root mean square error on the runs held out from the fit, its time, and the number of parameters."""
+        features, label, _ = patterns.where(held_out_runs(patterns.run, self.chance.child("value", "split")))
+        error = float((value(features)[0] - label).square().mean().sqrt().nan_to_num())
+        size = sum(tensor.numel() for name, tensor in value.state_dict().items() if name not in ("mean", "scale", "unit"))
+        return {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}
 
     def _add_positive_value(self, controller: Controller, patterns: Patterns, refinement: Refinement) -> None:
         """Fit V+ to the runs that reached the target. After refinement, keep it only if it does no harm inside P."""

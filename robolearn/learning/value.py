@@ -41,7 +41,7 @@ class Values:
 
     def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> None:
         """Fit with a validation split by run and early stopping, then once more without the detours."""
-        held = held_out_runs(patterns.run, chance)
+        held = held_out_runs(patterns.run, chance.child("split"))
         self.fitter.regress(name, value, patterns.features, patterns.label[None], held, epochs)
         with torch.no_grad():
             kept = ~detours(patterns.label, value(patterns.features)[0])

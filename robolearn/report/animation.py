@@ -58,8 +58,10 @@ class Recorder:
 
     def __init__(self) -> None:
         self.decisions: list[Candidates] = []
+        self.has_positive_value = False
 
     def __call__(self, controller: Controller, state: State, decision: Decision) -> None:
+        self.has_positive_value = controller.positive_value is not None
         self.decisions.append(candidates(controller, state, decision))
 
     def gif(self, world: Task, trace: Trace) -> bytes:
@@ -79,6 +81,7 @@ class Recorder:
         scenery.grid()
         for shape in world.scenery(trace.truth.take(torch.tensor([0]))):
             scenery.shape(shape, palette.WALL)
+        way_out = "following V+" if self.has_positive_value else "following the path"
         last = len(self.decisions)
         for step in [*range(0, last, stride), last]:
             canvas.begin(Image.new("RGB", canvas.size, palette.FLOOR))
@@ -96,7 +99,7 @@ class Recorder:
                 ours = palette.ESCAPE if decision is not None and decision.escaping else palette.OURS
                 _draw_robot(canvas, world, pose, palette.OPPONENT if index else ours, ball=world.carries_ball and not index)
             status = ENDINGS[Outcome(int(trace.outcome[0]))] if decision is None else f"V = {decision.value:+.2f}"
-            status += "   local maximum: following V+" if decision is not None and decision.escaping else ""
+            status += f"   local maximum: {way_out}" if decision is not None and decision.escaping else ""
             speed = f" ({stride}x)" if stride > 1 else ""
             _draw_caption(canvas, font, f"{world.settings.name[:24]}   t = {step * CONTROL_STEP:.1f} s{speed}   {status}")
             yield canvas.image.reduce(FINE)

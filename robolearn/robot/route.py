@@ -78,7 +78,7 @@ class FloorPlan:
     def checked(self, point: Sequence[float], name: str) -> tuple[int, int]:
         """The passable cell at a start or goal, or an error that says why there is none."""
         where = f"the {name} ({point[0]:g}, {point[1]:g})"
-        local = self.turn @ (np.asarray(point[:2]) - self.origin[:2])
+        local = self.turn @ (np.asarray(point[:2], float) - self.origin[:2])
         if not ((local >= 0) & (local < self.extent)).all():
             raise ValueError(f"{where} is outside the map")
         row, column = self.cell_of(point)
@@ -108,6 +108,10 @@ class FloorPlan:
         """For every cell, the nearest passable one's node, and the cost of getting there."""
         away, (rows, columns) = ndimage.distance_transform_edt(~self.passable, return_indices=True)
         return self._graphs[0][rows, columns], (OFF_PATH_COST * self.cell * away).astype(np.float32)
+
+    def prepare(self) -> None:
+        """Do now what all goals have in common, so that the first is as quick as the rest."""
+        _ = self._nearest, self._regions
 
     def beyond(self, cell: tuple[int, int], length: float) -> NDArray[np.bool_]:
         """Marks the cells that can be reached from `cell`, but only by a path of `length` or more."""

@@ -14,6 +14,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
 from robolearn.robot.response import Response
 from robolearn.robot.scenery import Area, Obstacles, Shape
+from robolearn.robot.stalling import Stalling
 from robolearn.robot.state import Robot, State, join
 
 MEAN_HOLD = 1.0
@@ -31,6 +32,9 @@ class Task(ABC):
 
     pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
     """Value maps show the best of these headings."""
+
+    stalling = Stalling()
+    """When the controller takes the robot to be at a local maximum of V."""
 
     memory_steps = 0
     """For how many past steps the state's memory holds what was `memorable`, oldest first."""
@@ -135,6 +139,10 @@ class Task(ABC):
 
         If none is, the controller commands zero.
         """
+        return None
+
+    def way_out(self, features: Tensor) -> Tensor | None:
+        """A rating [B] of successors' `features` [F, B] that has no local maxima, to follow in place of V+."""
         return None
 
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:

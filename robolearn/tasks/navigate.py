@@ -21,6 +21,7 @@ from robolearn.robot.footprint import cover, outline
 from robolearn.robot.response import Response
 from robolearn.robot.route import FloorPlan, OccupancyMap
 from robolearn.robot.scenery import Disc, Shape
+from robolearn.robot.stalling import Stalling
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
 from robolearn.tasks.terrain import Course, Terrain, area_of, random_course, walls_of
@@ -34,6 +35,7 @@ AT_REST = (0.02, 0.1)  # m/s and rad/s
 TIME_FACTOR = 3.0  # the time limit grows by this many times what the path takes at full speed
 SETTLE = 0.7  # the robot brakes for good once it would stop within this share of the tolerance
 SPEED_MARGIN = 0.015  # seconds: the braking margin grows with speed, as the checked poses lie farther apart
+CREEP, FACING = 0.3, 0.5  # the way out: at this share of the speed, once within this angle of the path
 STARTS_IN_A_WORLD = 300
 
 
@@ -41,6 +43,7 @@ class Navigate(Task):
     """The context is the goal's x and y, the run's sheet of the terrain, and its step limit."""
 
     settings: NavigateSettings
+    stalling = Stalling(patience=15, escape=45, rise=0.05, forgets=False)
     courses: Sequence[Course] = ()
 
     def __init__(self, settings: NavigateSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
@@ -57,7 +60,7 @@ class Navigate(Task):
 
     def actions(self) -> Sequence[tuple[float, float]]:
         turn = min(FASTEST_TURN, max(self.limits.most_turn_rate, -self.limits.least_turn_rate))
-        return [*((v * self.speed, w * turn) for v in SPEEDS for w in TURN_RATES), (-REVERSE * self.speed, 0)]
+        return [*((v * self.speed, w * turn) for v in SPEEDS for w in TURN_RATES if v or w), (-REVERSE * self.speed, 0)]
 
     @cached_property
     def terrain(self) -> Terrain:
@@ -158,6 +161,15 @@ class Navigate(Task):
             return safe & short & (self._from_goal(future, state)[-1, -1:] > SETTLE * tolerance)
 
         return allowed
+
+    def way_out(self, features: Tensor) -> Tensor:
+        """Turn to face downhill on the path distance, and go when facing it."""
+        ring = len(RINGS[min(RINGS)])
+        slope = features[len(self.ranges) : len(self.ranges) + ring]
+        ahead, left = (-(probe[1 : 1 + ring] * slope).sum(0) for probe in self.probes)
+        v, w = features[2 * len(self.ranges) :][:2].unbind(0)
+        error = (torch.atan2(left, ahead) - w * w.abs() / (2 * self.robot.angular_acceleration)).abs()  # once the turn has stopped
+        return (v / self.speed).clamp(0, CREEP) * 10 * (FACING - error) - error
 
     def time_is_up(self, state: State, steps: int) -> Tensor:
         return steps >= state.context[3]

@@ -1,0 +1,10 @@
+defaults:
+  - command
+  - suite: dribble
+  - _self_
+
+seed: 100  # the first of the suite's seeds; defaults were tuned on seeds 0 to 9
+only: null  # a list of the suite's rows
+cylinders: null  # barn: a CSV file with the columns world,x,y,radius
+maps: null  # maps: a list of map_server YAML files; default: the sample map
+jobs: 1  # side by side on one core each, which spoils the timings

@@ -1,0 +1,8 @@
+name: corridor
+rows:
+  refined: [task=corridor]
+  paper: [task=corridor, method=paper]
+drives:
+  reference: []
+  scatter: [task.scatter=true]
+  noise: [task.scatter=true, task.action_noise=1.047]

@@ -1,0 +1,100 @@
+"""One benchmark suite: our rows over several seeds, then the peers, as tables and a plot."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from robolearn.bench.barn import read_cylinders
+from robolearn.bench.commands import measured
+from robolearn.config.bench import BenchSettings
+from robolearn.errors import require_extra
+from robolearn.formats.folders import draft, write_atomically
+from robolearn.formats.runs import load_run
+from robolearn.jobs.finished import Finished
+from robolearn.report.bench_report import race_figure, tables
+from robolearn.report.board import png
+
+Record = dict[str, Any]
+
+
+def run_suite(settings: BenchSettings) -> Finished:
+    """An interrupted suite goes on where it was, if it is given the same settings and `out`."""
+    suite = settings.suite
+    if suite.peers or settings.cylinders:
+        require_extra("bench", "stable_baselines3", "pytorch_mppi", "onnxruntime")
+    worlds = read_cylinders(settings.cylinders) if settings.cylinders else []
+    rows = {label: overrides for label, overrides in suite.rows.items() if settings.only is None or label in settings.only}
+    drives = suite.drives
+    if suite.name == "maps":
+        drives = {Path(file).stem: [f"map={file}"] for file in settings.maps or ["sample"]}
+    seeds = range(settings.seed, settings.seed + suite.seeds)
+
+    with draft(settings.out, "bench", suite.name, dataclasses.asdict(settings)) as folder:
+
+        def ours(label: str, seed: int) -> Record:
+            run, threads = folder.path / f"{label}-{seed}", 1 if settings.jobs > 1 else None
+            trained = measured("train", [*rows[label], f"seed={seed}"], run, threads)
+            driving = [f"run={run}", f"seed={seed}", f"episodes={suite.episodes}", "view=none"]
+            driven = {name: measured("drive", [*driving, *more], run / f"drive-{name}", threads) for name, more in drives.items()}
+            return {"seed": seed, "run": str(run), "train": trained, "drives": driven}
+
+        with ThreadPoolExecutor(settings.jobs) as pool:
+            pending = {label: [pool.submit(ours, label, seed) for seed in seeds] for label in rows}
+            try:
+                records = {label: [each.result() for each in tqdm(jobs, label, leave=False, disable=None)] for label, jobs in pending.items()}
+            finally:
+                pool.shutdown(cancel_futures=True)
+        results = {"suite": suite.name, "rows": records, "peers": _peers(settings, records, folder.path), "mppi": {}}
+        if worlds:
+            results["mppi"] = _cross(records, worlds, suite.mppi, folder.path)
+        summary = tables(results)
+        folder.write("tables.md", f"{summary}\n".encode())
+        if suite.peers:
+            folder.write("race.png", png(race_figure(results)))
+        folder.finish(results)
+    return Finished(folder.path, results, f"{summary}\n\nResults: {folder.path}")
+
+
+def _kept(path: Path, work: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of slow `work` as JSON has it, done only if `path` does not hold it yet."""
+    if not path.exists():
+        write_atomically(path, json.dumps(work(*arguments), default=dataclasses.asdict).encode())
+    return json.loads(path.read_bytes())
+
+
+def _peers(settings: BenchSettings, records: dict[str, list[Record]], folder: Path) -> dict[str, list[Record]]:
+    suite, found = settings.suite, {}
+    for peer in suite.peers:
+        from robolearn.bench.peers import Point, learning_curve
+
+        found[peer] = []
+        for record in tqdm(next(iter(records.values()))[: suite.peer_seeds], peer, leave=False, disable=None):
+            run, seed = load_run(record["run"]), record["seed"]
+            dynamics = run.controller.projection if peer == "dqn_in_p" else None
+            arguments = peer, run.settings.task.name, seed, suite.peer_steps, dynamics
+            curve = [Point(*point)._asdict() for point in _kept(folder / f"{peer}-{seed}.json", learning_curve, *arguments)]
+            if dynamics is not None:  # its robot steps are those that P was fitted to
+                curve = [point | {"steps": record["train"]["physics_steps"], "imagined_steps": point["steps"]} for point in curve]
+            found[peer].append({"seed": seed, "curve": curve})
+    return found
+
+
+def _cross(records: dict[str, list[Record]], worlds: list, mppi: bool, folder: Path) -> dict[str, Record]:
+    """Add the cylinder worlds to our records' drives, and return MPPI's results with the robot of each row."""
+    from robolearn.bench.crossing import cross, cross_with_mppi
+    from robolearn.bench.mppi import TUNED
+
+    found = {}
+    for label, each in records.items():
+        for record in each:
+            path = Path(record["run"], "cylinders.json")
+            record["drives"]["cylinders"] = _kept(path, cross, load_run(record["run"]), worlds)
+        for kind, tuning in TUNED.items() if mppi else ():
+            arguments = load_run(each[0]["run"]), worlds, kind == "our P", tuning
+            found[f"{label}: MPPI, {kind}"] = _kept(folder / f"mppi-{label}-{kind[:3]}.json", cross_with_mppi, *arguments)
+    return found
