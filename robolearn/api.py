@@ -86,10 +86,14 @@ class Agent:
         if self._example is None:
             raise RobolearnError("call navigate(map, goal) first")
         count = len(self._example.robots)
-        if [len(motion) for motion in motions] != [5] * count or not (table := torch.tensor(motions).float()).isfinite().all():
+        if [len(motion) for motion in motions] != [5] * count or not (
+            table := torch.tensor(motions).float()
+        ).isfinite().all():
             raise RobolearnError(f"act() needs five finite numbers (x, y, yaw, v, w) for each of {count} robots")
         robots = tuple(robot.with_motion(motion[:, None]) for robot, motion in zip(self._example.robots, table))
-        v, w = self._pilot(self._example._replace(robots=robots), self._steps, torch.zeros(1, dtype=torch.long))[:, 0].tolist()
+        v, w = self._pilot(self._example._replace(robots=robots), self._steps, torch.zeros(1, dtype=torch.long))[
+            :, 0
+        ].tolist()
         self._steps += 1
         return v, w
 

@@ -56,7 +56,14 @@ def _plain_errors() -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         print("\ninterrupted", *getattr(interrupt, "__notes__", []), sep="; ", file=sys.stderr)
         sys.exit(INTERRUPTED)
-    except (RobolearnError, OSError, HydraException, MissingConfigException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (
+        RobolearnError,
+        OSError,
+        HydraException,
+        MissingConfigException,
+        OmegaConfBaseException,
+        yaml.YAMLError,
+    ) as error:
         print(f"error: {_one_line(error)}", file=sys.stderr)
         sys.exit(BAD_INPUT)
 

@@ -31,7 +31,11 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
     """
 
     def __init__(
-        self, task: str, robot: str = "pioneer", overrides: dict[str, Any] | None = None, dynamics: Dynamics | None = None
+        self,
+        task: str,
+        robot: str = "pioneer",
+        overrides: dict[str, Any] | None = None,
+        dynamics: Dynamics | None = None,
     ) -> None:
         settings = train_settings(compose("train", {"task": task, "robot": robot, **(overrides or {})}))
         self.task = make_task(settings.task, settings.robot)
@@ -57,7 +61,9 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
         ours = measured.robot._replace(pending=self.chosen.pending)
         return self.rollout.task.observe(measured._replace(robots=(ours, *measured.robots[1:])))[:, 0].numpy()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.episode += 1
         if seed is not None or self.series is None:
@@ -77,7 +83,13 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
             return self._observation(), 0.0, False, False, {}
         outcome = Outcome(int(self.rollout.outcome))
         won = outcome == Outcome.SUCCESS
-        return self._observation(), 1.0 if won else -1.0, True, False, {"outcome": outcome.name.lower(), "is_success": won}
+        return (
+            self._observation(),
+            1.0 if won else -1.0,
+            True,
+            False,
+            {"outcome": outcome.name.lower(), "is_success": won},
+        )
 
     def close(self) -> None:
         self.simulator.close()

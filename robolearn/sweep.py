@@ -57,7 +57,9 @@ def summarise(folder: Path) -> int:
     groups: dict[str, list[tuple[str, dict[str, float]]]] = {}
     for record in records:
         if record["error"]:
-            print(f"job {record['number']} ({' '.join(record['overrides'])}) failed: {record['error']}", file=sys.stderr)
+            print(
+                f"job {record['number']} ({' '.join(record['overrides'])}) failed: {record['error']}", file=sys.stderr
+            )
             continue
         seed = next((each for each in record["overrides"] if each.startswith("seed=")), "seed=0")
         setting = " ".join(each for each in record["overrides"] if each != seed) or "defaults"

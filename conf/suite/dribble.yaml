@@ -3,6 +3,5 @@ seeds: 10
 rows:
   refined: [task=dribble]
   learned_opponent: [task=dribble, task.opponent=learned]
-peers: [dqn, ppo, dqn_in_p]
-peer_seeds: 3
+peers: {dqn: 3, dqn_in_p: 1, ppo: 1}  # seeds for each
 peer_steps: 450000

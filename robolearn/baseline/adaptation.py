@@ -48,7 +48,9 @@ class Search:
         """The mean and the spread [2, K, D] of the first candidates."""
         widths, ones = start.variances, torch.ones_like(start.variances)
         mean = torch.stack([start.centres, widths.log() if self.logarithmic else widths])
-        return mean, torch.stack([self.centre_spread * ones, self.width_spread * (ones if self.logarithmic else widths)])
+        return mean, torch.stack(
+            [self.centre_spread * ones, self.width_spread * (ones if self.logarithmic else widths)]
+        )
 
     def decoded(self, parameters: Tensor) -> Basis:
         centres, widths = parameters.unbind(-3)
@@ -62,11 +64,15 @@ def _first(problem: Problem, start: Basis) -> list[Step]:
     return [Step(start, float(problem.score(start.at(None))), 0)]
 
 
-def _sample(problem: Problem, search: Search, mean: Tensor, spread: Tensor, chance: Chance, steps: list[Step]) -> tuple[Tensor, Tensor]:
+def _sample(
+    problem: Problem, search: Search, mean: Tensor, spread: Tensor, chance: Chance, steps: list[Step]
+) -> tuple[Tensor, Tensor]:
     """Draw and score one generation, best first, and note the best so far in `steps`."""
     drawn = mean + spread * chance.normal(search.candidates, *mean.shape)
     scores, order = problem.score(search.decoded(drawn)).sort(stable=True)
-    best = min(steps[-1], Step(search.decoded(drawn[order[0]].clone()), float(scores[0]), 0), key=lambda step: step.score)
+    best = min(
+        steps[-1], Step(search.decoded(drawn[order[0]].clone()), float(scores[0]), 0), key=lambda step: step.score
+    )
     steps.append(best._replace(evaluations=steps[-1].evaluations + search.candidates))
     return drawn[order], scores
 
@@ -110,7 +116,12 @@ def score_gradient(
 
 
 def gradient_descent(
-    problem: Problem, start: Basis, through_weights: bool, step_size: float = 5e-4, iterations: int = 2000, tolerance: float = 1e-7
+    problem: Problem,
+    start: Basis,
+    through_weights: bool,
+    step_size: float = 5e-4,
+    iterations: int = 2000,
+    tolerance: float = 1e-7,
 ) -> list[Step]:
     """Table 1. A step that does not lower the score is halved, until no parameter moves by more than `tolerance`."""
     parameters = PLAIN.distribution(start)[0]

@@ -33,8 +33,12 @@ class Experience:
             raise RobolearnError("the trace is empty")
         if before.ndim > 2 or after.shape != before.shape or not paid.shape == ends.shape == before.shape[:1]:
             shapes = ", ".join(str(list(each.shape)) for each in (before, paid, after, ends))
-            raise RobolearnError(f"states, rewards, next_states and terminal must be [T, D], [T], [T, D], [T], not {shapes}")
-        table, index = np.unique(np.concatenate([before, after]).reshape(2 * len(paid), -1), axis=0, return_inverse=True)
+            raise RobolearnError(
+                f"states, rewards, next_states and terminal must be [T, D], [T], [T, D], [T], not {shapes}"
+            )
+        table, index = np.unique(
+            np.concatenate([before, after]).reshape(2 * len(paid), -1), axis=0, return_inverse=True
+        )
         visited, successor = torch.tensor(index).reshape(2, -1)
         return cls(torch.tensor(table), visited, successor, torch.tensor(paid), torch.tensor(ends), discount)
 

@@ -34,7 +34,9 @@ class Maze:
         self.goal[[size // 2 * (size + 1), -1]] = True  # in a coarse grid, the squares may hold no cell centre
         self.free = ~self.wall & ~self.goal
 
-        to_column, to_row = (np.clip(here[:, None] + MOVES[:, axis], 0, size - 1) for axis, here in enumerate((column, row)))
+        to_column, to_row = (
+            np.clip(here[:, None] + MOVES[:, axis], 0, size - 1) for axis, here in enumerate((column, row))
+        )
         target = to_row * size + to_column
         self.neighbours = np.where(self.wall[target], np.arange(size * size)[:, None], target)
         links = self._matrix(np.ones(self.neighbours.shape) * self.free[:, None])
@@ -76,7 +78,9 @@ class Maze:
         goal, cell, pairs = self.goal.tolist(), int(next(beginnings)), []
         for draw in draws:
             first = 4 * cell
-            entered = neighbours[first + (draw > bounds[first]) + (draw > bounds[first + 1]) + (draw > bounds[first + 2])]
+            entered = neighbours[
+                first + (draw > bounds[first]) + (draw > bounds[first + 1]) + (draw > bounds[first + 2])
+            ]
             pairs += (cell, entered)
             cell = int(next(beginnings)) if goal[entered] else entered
         cells, index = np.unique(pairs, return_inverse=True)

@@ -66,7 +66,9 @@ class PlanarProblem(Problem):
     def _reduced(self) -> tuple[Tensor, Tensor]:
         knots = np.concatenate([[0] * 3, np.linspace(0, 1, SPLINES - 2), [1] * 3])
         self.grid = self.experience.states.unique()
-        self.projector = torch.linalg.pinv(torch.from_numpy(BSpline.design_matrix(self.grid.numpy(), knots, 3).toarray())).T
+        self.projector = torch.linalg.pinv(
+            torch.from_numpy(BSpline.design_matrix(self.grid.numpy(), knots, 3).toarray())
+        ).T
         self.score_axes = [coordinates.unique(return_inverse=True) for coordinates in self.scorer.states.T]
         x, y = (BSpline.design_matrix(each.numpy(), knots, 3) for each in self.experience.states.T.contiguous())
         entries = x.data.reshape(-1, 4, 1) * y.data.reshape(-1, 1, 4)

@@ -54,7 +54,9 @@ def bellman_score(experience: Experience, representative: Tensor | None = None, 
 
     `representative` [S] marks rows of `experience.states`, by default all. `weights` [S] are equal by default.
     """
-    chosen, beta, row, share = _representative(experience, torch.ones_like(experience.terminal), representative, weights)
+    chosen, beta, row, share = _representative(
+        experience, torch.ones_like(experience.terminal), representative, weights
+    )
     rewards = torch.zeros_like(beta).index_add_(0, row, share * experience.rewards)
     return Score(experience.states, _bellman_operator(experience, row, share, len(chosen)), rewards, beta)
 
@@ -66,9 +68,13 @@ def temporal_difference_score(experience: Experience) -> Score:
     return Score(experience.states, operator, experience.rewards, ones / count)
 
 
-def monte_carlo_score(experience: Experience, representative: Tensor | None = None, weights: Tensor | None = None) -> Score:
+def monte_carlo_score(
+    experience: Experience, representative: Tensor | None = None, weights: Tensor | None = None
+) -> Score:
     """Equation 13, against each state's mean return over all its visits in episodes that ended."""
     backwards = (len(experience) - 1 - experience.last).flip(0)
     returns = fading_sums(experience.rewards.flip(0), experience.discount, backwards).flip(0)
-    chosen, beta, row, share = _representative(experience, experience.terminal[experience.last], representative, weights)
+    chosen, beta, row, share = _representative(
+        experience, experience.terminal[experience.last], representative, weights
+    )
     return Score(experience.states[chosen], None, torch.zeros_like(beta).index_add_(0, row, share * returns), beta)

@@ -87,7 +87,9 @@ def lstd(features: Tensor, experience: Experience, trace_decay: float) -> Tensor
     return solved(*lstd_system(features, experience, trace_decay))
 
 
-def reduced_system(dictionary: scipy.sparse.csr_array, experience: Experience, trace_decay: float) -> tuple[Tensor, Tensor]:
+def reduced_system(
+    dictionary: scipy.sparse.csr_array, experience: Experience, trace_decay: float
+) -> tuple[Tensor, Tensor]:
     """A [Q, Q] and b [Q] for Q sparse features [S, Q].
 
     The trace is fixed, so any basis that is a combination C [K, Q] of these has the system C·A·Cᵀ and C·b, at a cost

@@ -52,7 +52,9 @@ class RbfValues(Values):
         count = min(self.settings.width, max(1, features.shape[1] // 8))
         centres = ((features - mean) * scale).T[chance.order(features.shape[1])[:count]]
         variances = torch.full_like(centres, len(features) / 2)
-        return RbfValue({"mean": mean, "scale": scale, "centres": centres, "variances": variances, "weights": torch.zeros(count)})
+        return RbfValue(
+            {"mean": mean, "scale": scale, "centres": centres, "variances": variances, "weights": torch.zeros(count)}
+        )
 
     def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> None:
         for iteration, score in enumerate(self._adapt(value, patterns, chance, min(epochs, self.settings.epochs), 1.0)):
@@ -61,7 +63,9 @@ class RbfValues(Values):
     def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
         return self._adapt(value, patterns.where(patterns.run.argsort(stable=True)), chance, REFIT_ITERATIONS, 0.3)[-1]
 
-    def _adapt(self, value: nn.Module, patterns: Patterns, chance: Chance, iterations: int, reach: float) -> list[float]:
+    def _adapt(
+        self, value: nn.Module, patterns: Patterns, chance: Chance, iterations: int, reach: float
+    ) -> list[float]:
         """Weights come from the training runs, and the score (13) from held-out ones. Returns each iteration's score."""
         assert isinstance(value, RbfValue)
         held = held_out_runs(patterns.run, chance.child("split"))
@@ -83,7 +87,9 @@ class RbfValues(Values):
         index, label = torch.arange(len(patterns.run)), patterns.label.double()
         terminal = torch.cat([patterns.run.diff() != 0, torch.tensor([True])])
         rewards = label - self.discount * label.roll(-1) * ~terminal
-        return Experience(value.standardised(patterns.features).double(), index, index.roll(-1), rewards, terminal, self.discount)
+        return Experience(
+            value.standardised(patterns.features).double(), index, index.roll(-1), rewards, terminal, self.discount
+        )
 
 
 def _some_runs(patterns: Patterns, chance: Chance) -> Patterns:

@@ -30,7 +30,9 @@ def read_cylinders(file: str) -> list[list[Shape]]:
         for row in reader:
             worlds.setdefault(row["world"], []).append(Disc(float(row["x"]), float(row["y"]), float(row["radius"])))
     except (KeyError, TypeError, ValueError):
-        raise RobolearnError(f"{path}, line {reader.line_num}: expected numbers under the header world,x,y,radius") from None
+        raise RobolearnError(
+            f"{path}, line {reader.line_num}: expected numbers under the header world,x,y,radius"
+        ) from None
     if not worlds:
         raise RobolearnError(f"{path} holds no cylinders")
     return list(worlds.values())

@@ -27,7 +27,9 @@ def measured(command: str, overrides: Sequence[str], out: Path, threads: int | N
             seconds = time.perf_counter() - started
             if not (out / MANIFEST).exists():
                 messages.seek(0)
-                raise OSError(f"{command} {' '.join(overrides)} failed: {messages.read().strip().rpartition(chr(10))[2]}")
+                raise OSError(
+                    f"{command} {' '.join(overrides)} failed: {messages.read().strip().rpartition(chr(10))[2]}"
+                )
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         (out / MEASURES).write_text(json.dumps({"process_seconds": round(seconds, 2), "memory_mb": round(megabytes)}))
     return dict(json.loads((out / RESULTS).read_bytes()) | json.loads((out / MEASURES).read_bytes()))

@@ -11,7 +11,7 @@ from robolearn.config.robot import CONTROL_STEP
 from robolearn.learning.identification import OBEDIENT
 from robolearn.learning.projection import Projection
 from robolearn.robot.state import Robot, State
-from robolearn.tasks.navigate import DISTANCE, Navigate
+from robolearn.tasks.navigate import Navigate
 
 SAMPLES, HORIZON = 1000, 30
 
@@ -72,9 +72,11 @@ class MppiDriver:
         robot, tuning = self._robots(rows.reshape(SAMPLES * HORIZON, -1)), self.tuning
         state = State((robot,), self.context.expand(-1, len(robot.x)), self.context[:0])
         clearance = self.task.clearance(state).reshape(SAMPLES, HORIZON)
-        distance = self.task.terrain.sample(robot.x[None], robot.y[None], state.context[2], DISTANCE).reshape(SAMPLES, HORIZON)
+        distance = self.task.terrain.distance_at(robot, state.context[2]).reshape(SAMPLES, HORIZON)
         crashed = (clearance < 0).cummax(1).values
-        return (distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()).sum(1)
+        return (
+            distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()
+        ).sum(1)
 
     def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
         started = time.perf_counter()

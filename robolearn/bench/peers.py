@@ -30,7 +30,12 @@ DQN_SETTINGS: dict[str, Any] = {
     "exploration_final_eps": 0.15,
     "learning_starts": 4000,
 }
-PPO_SETTINGS: dict[str, Any] = {"policy_kwargs": {"net_arch": [128, 128]}, "gamma": 0.97, "ent_coef": 0.01, "batch_size": 256}
+PPO_SETTINGS: dict[str, Any] = {
+    "policy_kwargs": {"net_arch": [128, 128]},
+    "gamma": 0.97,
+    "ent_coef": 0.01,
+    "batch_size": 256,
+}
 
 
 class Point(NamedTuple):

@@ -19,8 +19,7 @@ class SuiteSettings(Settings):
     drives: dict[str, Any] = field(default_factory=lambda: {"": []})
     seeds: int = number(5, least=1, most=100)
     episodes: int = number(250, least=1, most=100_000)
-    peers: list[str] = field(default_factory=list)  # model-free learners, on the task of the first row
-    peer_seeds: int = number(3, least=1, most=100)
+    peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task
     peer_steps: int = number(450_000, least=100)  # robot steps after which a peer is given up
     mppi: bool = False  # whether pytorch_mppi drives the cylinder worlds too
 

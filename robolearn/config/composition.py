@@ -70,6 +70,8 @@ def with_located_source(values: dict[str, Any], folders: Iterable[Path]) -> dict
         places = [place / Path(file).expanduser() for folder in folders for place in (folder / "task", folder)]
         found = next((place for place in places if place.is_file()), None)
         if found is None:
-            raise RobolearnError(f"task.source={task['source']} must be FILE.py:CLASS, with FILE.py in the config folder")
+            raise RobolearnError(
+                f"task.source={task['source']} must be FILE.py:CLASS, with FILE.py in the config folder"
+            )
         task["source"] = f"{found.resolve()}:{name}"
     return values

@@ -75,7 +75,11 @@ def explain(error: errors.OmegaConfBaseException, prefix: str = "") -> str:
     if isinstance(error, errors.MissingMandatoryValue):
         return f"{key} must be given"
     if isinstance(error, errors.ConfigKeyError | errors.ConfigAttributeError):
-        known = [field.name for field in dataclasses.fields(error.object_type)] if dataclasses.is_dataclass(error.object_type) else []
+        known = (
+            [field.name for field in dataclasses.fields(error.object_type)]
+            if dataclasses.is_dataclass(error.object_type)
+            else []
+        )
         nearest = difflib.get_close_matches(str(error.key), known, n=1)
         return f"unknown setting '{key}'" + (f"; did you mean '{nearest[0]}'?" if nearest else "")
     return f"{key.rstrip('.')}: {str(error).splitlines()[0]}"

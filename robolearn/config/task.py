@@ -7,8 +7,6 @@ from typing import Any
 from robolearn.config.schema import Settings, build, choice, number
 from robolearn.errors import RobolearnError
 
-OVERPREPARATION = 1.6
-
 
 @dataclass(frozen=True)
 class TaskSettings(Settings):
@@ -27,16 +25,6 @@ class TaskSettings(Settings):
     lookahead: int = number(4, least=1, most=20)  # steps for which an action is projected, after the dead time
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
     enclosed: bool = True  # whether obstacles may hide the target, so that V can have local maxima
-
-    @property
-    def expected_noise(self) -> float:
-        """The action noise that the controller has to cope with."""
-        return max(self.action_noise, self.training_noise)
-
-    @property
-    def practised_noise(self) -> float:
-        """The action noise that V is learned under. More than is expected, so that rare runs of bad luck are common."""
-        return OVERPREPARATION * self.expected_noise
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,15 @@ from torch import Tensor, nn
 from robolearn.control.forecast import Forecast
 from robolearn.learning.networks import Mlp
 from robolearn.learning.projection import Projection
-from robolearn.robot.state import State, pick
 from robolearn.robot.stalling import UNWATCHED
+from robolearn.robot.state import State, rows
 from robolearn.tasks.base import Task
 
 TIER = 100.0
 """Separates predicted successes, open outcomes, near misses and collisions by more than any two values differ."""
+
+OVERPREPARATION = 1.6
+"""V is learned under this much more action noise than is expected, so that rare runs of bad luck are common."""
 
 SAFE_DROP = 0.3
 """While escaping, actions that V rates this much below its favourite are passed over: V knows the obstacles."""
@@ -58,27 +61,34 @@ class Controller(nn.Module):
         lookahead: int,
         positive_value: nn.Module | None = None,
         opponent: Mlp | None = None,
+        noise: float = 0.0,
     ) -> None:
         super().__init__()
         self.task, self.projection, self.lookahead = task, projection, lookahead
         self.value, self.positive_value, self.opponent = value, positive_value, opponent
         self.discounts = task.discount ** (projection.delay + torch.arange(1, lookahead + 1)[:, None])
         self.guard = task.guard(projection.response)
-        noise = task.settings.practised_noise
-        self.blur = _blur(task.commands, noise) if noise else None
+        self.expect(noise)
+
+    def expect(self, noise: float) -> None:
+        """Prepare for action noise of this spread."""
+        self.noise, self.practised_noise = noise, OVERPREPARATION * noise
+        self.blur = _blur(self.task.commands, self.practised_noise) if noise else None
 
     def facing(self, world: Task) -> "Controller":
         """The same controller, told whatever its task lets it know about the `world` that it drives in."""
         task = self.task.facing(world)
         if task is self.task:
             return self
-        return Controller(task, self.projection, self.value, self.lookahead, self.positive_value, self.opponent)
+        return Controller(
+            task, self.projection, self.value, self.lookahead, self.positive_value, self.opponent, self.noise
+        )
 
     def opponent_commands(self, state: State) -> list[Tensor]:
         """The other robots' commands, from the hidden state: with P, this is P_nob (equation 15)."""
         if self.opponent is None:
             return self.task.opponent_commands(state)
-        return list(self.opponent(torch.vstack(self.task.opponent_features(state))).split(2))
+        return list(self.opponent(rows(self.task.opponent_features(state))).split(2))
 
     def outlook(self, state: State) -> Outlook:
         """Hold each action through the dead time and for `lookahead` steps more, all in one batch."""
@@ -104,11 +114,14 @@ class Controller(nn.Module):
         tier = torch.where(fails.reshape(shape), failed, TIER * succeeds.reshape(shape))
         if level is not None and (later := task.progress(state)) is not None:
             value = value + later.reshape(shape) - level
-        return Outlook(features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER), others, level)
+        return Outlook(
+            features, value, tier if allowed is None else torch.where(allowed, tier, -10 * TIER), others, level
+        )
 
     def command(self, outlook: Outlook, action: Tensor) -> Tensor:
         """The commands [2, B] of the actions [B]; zero where the task does not allow the action."""
-        return pick(self.task.commands, action) * (outlook.tier.gather(0, action[None]) > -10 * TIER)
+        command = self.task.commands[:, action]
+        return command if self.guard is None else command * (outlook.tier.gather(0, action[None]) > -10 * TIER)
 
     def begin(self, measured: State) -> Belief:
         """The belief at the start of an episode. Of `measured`, only poses, velocities and the context are read."""
@@ -141,7 +154,9 @@ class Controller(nn.Module):
             action = torch.where(escaping, rank.max(0).indices, action)
         command = self.command(outlook, action)
         robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *outlook.others]))
-        return Decision(command, outlook, escaping, Belief(State(robots, state.context, self.task.remember(state)), watch))
+        return Decision(
+            command, outlook, escaping, Belief(State(robots, state.context, self.task.remember(state)), watch)
+        )
 
 
 def _blur(commands: Tensor, noise: float) -> Tensor:

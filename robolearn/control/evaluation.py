@@ -48,7 +48,12 @@ class Evaluation:
 
 
 def simulate(
-    controller: Controller, simulator: Simulator, world: Task, seed: int, numbers: range, spectator: Spectator | None = None
+    controller: Controller,
+    simulator: Simulator,
+    world: Task,
+    seed: int,
+    numbers: range,
+    spectator: Spectator | None = None,
 ) -> Batch:
     """The episodes with these `numbers`, side by side. `world` is the task as simulated: it may differ from the controller's."""
     chance = Chance(seed, "noise", numbers[0])

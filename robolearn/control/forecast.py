@@ -7,7 +7,7 @@ from torch import Tensor
 
 from robolearn.learning.projection import Projection
 from robolearn.robot.kinematics import path
-from robolearn.robot.state import Robot, State, tile
+from robolearn.robot.state import Robot, State, pick, tile
 from robolearn.tasks.base import Task
 
 
@@ -21,23 +21,25 @@ class Forecast:
     def __init__(self, task: Task, projection: Projection, state: State, others: Sequence[Tensor], steps: int) -> None:
         self.task, self.state, self.steps, self.actions = task, state, steps, task.commands.shape[1]
         self.commands = [task.commands[..., None].expand(-1, -1, state.size).flatten(1), *others]
-        ours = (tile(tensor, self.actions) for tensor in state.robot)
-        everyone = Robot(*(torch.cat(parts, -1) if others else parts[0] for parts in zip(ours, *state.robots[1:])))
+        # Which state each column of the batch starts from, among those of all robots side by side
+        source = torch.cat(
+            [torch.arange(state.size).repeat(self.actions), torch.arange(state.size, len(state.robots) * state.size)]
+        )
+        everyone = Robot(*(pick(torch.cat(parts, -1) if others else parts[0], source) for parts in zip(*state.robots)))
         acting = projection.acting_while_held(everyone.pending, torch.cat(self.commands, 1), steps)
         moves, velocities = projection.unroll(everyone.velocity, acting)
-        sizes = [command.shape[1] for command in self.commands]
-        tracks = [table.split_with_sizes(sizes, -1) for table in (*path(moves, everyone), velocities.transpose(0, 1))]
-        self.tracks = [[tile(part, self.actions) if index else part for part in robot] for index, robot in enumerate(zip(*tracks))]
-        """For each robot: x, y, yaw [T, A * B] and the velocity [2, T, A * B]."""
+        x, y, yaw = path(moves, everyone)
+        table = torch.cat([x, y, yaw, velocities.transpose(0, 1).flatten(0, 1)]).reshape(5, steps, -1)
+        ours, *theirs = table.split_with_sizes([command.shape[1] for command in self.commands], -1)
+        self.motions = [ours, *(tile(motion, self.actions) for motion in theirs)]
+        """For each robot: x, y, yaw, v and w [5, T, A * B]."""
 
     def during(self, first: int, stop: int) -> State:
         """The states after steps `first` to `stop` - 1, in one batch by step, action and run. They have no history."""
         count = (stop - first) * self.actions
         nothing = self.state.memory.new_zeros(0, count * self.state.size)
-        robots = []
-        for track in self.tracks:
-            x, y, yaw, velocity = (part[..., first:stop, :].flatten(-2) for part in track)
-            robots.append(Robot(x, y, yaw, velocity, nothing.reshape(0, 2, count * self.state.size)))
+        motions = (motion[:, first:stop].flatten(1) for motion in self.motions)
+        robots = (Robot(each[0], each[1], each[2], each[3:], nothing.reshape(0, 2, each.shape[1])) for each in motions)
         return State(tuple(robots), tile(self.state.context, count), nothing)
 
     def final(self) -> State:

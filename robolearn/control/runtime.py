@@ -30,6 +30,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 VERSION = 1
+OUTPUTS = ["command", "next_carry", "flags"]
 STUCK_STEPS = 200
 
 
@@ -57,7 +58,7 @@ class Runtime:
         self.about = json.loads(self._read("controller.json"))
         self.period: float = self.about["period"]
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.intra_op_num_threads, options.log_severity_level, options.enable_mem_reuse = 1, 3, False
         self._session = onnxruntime.InferenceSession(self._read("controller.onnx"), options, ["CPUExecutionProvider"])
         self._inputs = {"context": np.array([*self.about["context"], 0], np.float32)}
         self._plan: Any = None
@@ -92,7 +93,9 @@ class Runtime:
         assert spec is not None and spec.loader is not None
         route = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(route)
-        self._plan = route.FloorPlan(route.OccupancyMap(np.asarray(free, bool), resolution, origin), self.about["radius"])
+        self._plan = route.FloorPlan(
+            route.OccupancyMap(np.asarray(free, bool), resolution, origin), self.about["radius"]
+        )
         self._plan.prepare()
         self._goal = None
 
@@ -100,8 +103,8 @@ class Runtime:
         """Head for another goal. One that is refused raises `ValueError` and leaves the old goal in force."""
         if self._plan is None:
             raise ValueError("a goal needs a navigate controller with a map")
-        fields = self._plan.fields((x, y))
-        self._inputs |= {"fields": fields[None], "to_unit": self._plan.to_unit}
+        clearance, distance = self._plan.fields((x, y))[:, None, None]
+        self._inputs |= {"clearance": clearance, "distance": distance, "to_unit": self._plan.to_unit}
         self._inputs["context"] = np.array([x, y, 0, 0, 0], np.float32)
         self._inputs["carry"][:2] = self.about["fresh_watch"]
         self._goal, self._ended, self._checked = (x, y), None, False
@@ -114,7 +117,7 @@ class Runtime:
         motion = np.array(state, np.float32, ndmin=2)
         if motion.shape != (self.about["robots"], 5):
             raise ValueError(f"the state must be (x, y, yaw, v, w) for each of {self.about['robots']} robots")
-        if not (np.isfinite(motion).all() and math.isfinite(age)):
+        if not math.isfinite(sum(motion.ravel().tolist(), age)):
             return self._stop("non-finite input")
         if abs(age) > self.max_age:
             return self._stop("stale input")
@@ -126,8 +129,10 @@ class Runtime:
             self._checked = True
         if self._ended:
             return self._stop(self._ended)
-        command, carry, (arrived, escaping, waited) = self._session.run(None, self._inputs | {"motion": motion})
-        if not np.isfinite(carry).all():
+        self._inputs["motion"] = motion
+        command, carry, flags = self._session.run(OUTPUTS, self._inputs)
+        arrived, escaping, waited = flags.tolist()
+        if not math.isfinite(sum(carry.tolist())):
             return self._stop("non-finite input")
         self._inputs["carry"], self._inputs["first"][0] = carry, 0
         if arrived or waited > STUCK_STEPS:
@@ -180,7 +185,9 @@ def main() -> None:
         started, commands = time.perf_counter(), list(replay(runtime, arguments.log))
     except (ValueError, OSError) as error:
         sys.exit(f"error: {error}")
-    print("t,cmd_v,cmd_w,status", *(f"{now:.1f},{v:.4f},{w:.4f},{status}" for now, (v, w, status) in commands), sep="\n")
+    print(
+        "t,cmd_v,cmd_w,status", *(f"{now:.1f},{v:.4f},{w:.4f},{status}" for now, (v, w, status) in commands), sep="\n"
+    )
     counts = ", ".join(f"{count} {status}" for status, count in Counter(each.status for _, each in commands).items())
     print(f"{len(commands)} steps in {time.perf_counter() - started:.2f} s: {counts}", file=sys.stderr)
 

@@ -31,7 +31,9 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
     origin = poses[0, 1:3] * (np.abs(poses[0, 1:3]).max() > FAR_FROM_ORIGIN)
     commands[:, 0], poses = commands[:, 0] - poses[0, 0], poses - [poses[0, 0], *origin, 0]
     if poses[-1, 0] > LONGEST_LOG:
-        raise RobolearnError(f"{streams.source} spans {poses[-1, 0] / 3600:,.0f} hours, and the limit is 24; check its times")
+        raise RobolearnError(
+            f"{streams.source} spans {poses[-1, 0] / 3600:,.0f} hours, and the limit is 24; check its times"
+        )
     poses[:, 3] = np.unwrap(poses[:, 3])
     time = np.arange(int(poses[-1, 0] / CONTROL_STEP + 1e-3) + 2) * CONTROL_STEP  # one more, for the last command's end
     pose = torch.tensor(np.stack([np.interp(time[:-1], poses[:, 0], poses[:, axis]) for axis in (1, 2, 3)]))
@@ -57,7 +59,9 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
     faults = {
         "before the first command": time[:-1] < commands[0, 0] - 1e-3,
         "gaps in the poses": during(interval > max(POSE_GAP, 2.5 * np.median(interval))),
-        "jumps of the pose": during(leap) | (np.hypot(*np.pad(step[:2], ((0, 0), (1, 0)))) > fastest[0] * CONTROL_STEP) | (np.abs(velocity[1]) > fastest[1]),
+        "jumps of the pose": during(leap)
+        | (np.hypot(*np.pad(step[:2], ((0, 0), (1, 0)))) > fastest[0] * CONTROL_STEP)
+        | (np.abs(velocity[1]) > fastest[1]),
         "absurd commands": _mean_held(commands[:, 0], absurd, time) > 1e-3,
         "standing still after the commands had stopped coming": (age > COMMAND_TIMEOUT) & idle,
     }
@@ -79,7 +83,9 @@ def _in_order(table: Array, dropped: Counter[str]) -> Array:
 def _mean_held(times: Array, values: Array, edges: Array) -> Array:
     """The mean, between each two `edges`, of a signal that is zero at first and holds each value from its time on."""
     knots = np.append(times, max(times[-1], edges[-1]) + 1)
-    return np.asarray(np.diff(np.interp(edges, knots, np.append(0, np.cumsum(values * np.diff(knots))))) / np.diff(edges))
+    return np.asarray(
+        np.diff(np.interp(edges, knots, np.append(0, np.cumsum(values * np.diff(knots))))) / np.diff(edges)
+    )
 
 
 def _refuse_degrees(source: str, poses: Array) -> None:

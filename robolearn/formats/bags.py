@@ -10,7 +10,10 @@ from robolearn.formats.streams import MOST_SAMPLES, Array, Streams, choose_topic
 
 SUFFIXES = (".bag", ".db3", ".mcap")
 COMMAND_TYPES = (("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"),)
-POSE_TYPES = (("nav_msgs/msg/Odometry",), ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"))
+POSE_TYPES = (
+    ("nav_msgs/msg/Odometry",),
+    ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"),
+)
 """In order of preference."""
 
 

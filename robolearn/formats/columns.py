@@ -52,7 +52,9 @@ def recognised(names: Sequence[str]) -> dict[str, list[Column]]:
             stem, unit = suffix[1], UNITS[suffix[2]]
         for role, pattern in ROLES.items():
             if match := re.fullmatch(pattern, stem):
-                found.setdefault(role, []).append(Column(index, name.strip(), unit, match.groupdict().get("topic") or ""))
+                found.setdefault(role, []).append(
+                    Column(index, name.strip(), unit, match.groupdict().get("topic") or "")
+                )
     return found
 
 
@@ -69,5 +71,7 @@ def assigned(names: Sequence[str], command_topic: str | None, pose_topic: str | 
             found |= {role: [column for column in found.get(role, []) if column.topic == topic] for role in roles}
     for role, columns in found.items():
         if len(columns) > 1 and role not in ("v", "w") and not (role == "yaw" and columns[0].unit != columns[1].unit):
-            raise RobolearnError(f"{source}: '{columns[0].name}' and '{columns[1].name}' could both be {role}; keep one")
+            raise RobolearnError(
+                f"{source}: '{columns[0].name}' and '{columns[1].name}' could both be {role}; keep one"
+            )
     return {role: columns[0] for role, columns in found.items() if columns and role not in ("v", "w")}

@@ -104,7 +104,9 @@ def _may_resume(path: Path, intent: bytes) -> bool:
         raise RobolearnError(f"{path} holds a finished run, which is never overwritten; choose another out=")
     if (path / UNFINISHED).exists():
         if (path / UNFINISHED).read_bytes() != intent:
-            raise RobolearnError(f"{path} holds unfinished work with other settings; repeat those, or choose another out=")
+            raise RobolearnError(
+                f"{path} holds unfinished work with other settings; repeat those, or choose another out="
+            )
         return True
     if any(entry.name != LOCK and entry.suffix != ".partial" for entry in path.iterdir()):
         raise RobolearnError(f"{path} holds files that robolearn did not write; choose an empty or new folder as out=")

@@ -14,12 +14,20 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".txt")
 
 def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
     """`paths` is a bag, a table, a folder of either, or a list of those. Files with half a log are paired in order."""
-    files = [file for path in (paths if isinstance(paths, list) else [paths]) for file in _files(Path(str(path)).expanduser())]
+    files = [
+        file
+        for path in (paths if isinstance(paths, list) else [paths])
+        for file in _files(Path(str(path)).expanduser())
+    ]
     tables = [file for file in files if not is_bag(file)]
     names = dict(zip(tables, _column_names(settings.columns, len(tables))))
     whole, commanding, locating = [], [], []
     for file in files:
-        parts = read_table(file, names[file], settings) if file in names else [read_bag(file, settings.command_topic, settings.pose_topic)]
+        parts = (
+            read_table(file, names[file], settings)
+            if file in names
+            else [read_bag(file, settings.command_topic, settings.pose_topic)]
+        )
         if complete := [part for part in parts if len(part.commands) and len(part.poses)]:
             whole += complete
         else:

@@ -30,7 +30,9 @@ def read_map(file: str | Path) -> OccupancyMap:
     if not isinstance(loaded, dict):
         raise RobolearnError(f"{path} is not a map's YAML file: it should have image, resolution and origin")
     keys = {"mode": "trinary", "negate": 0} | {str(key).lower(): value for key, value in loaded.items()}
-    if missing := [key for key in ("image", "resolution", "origin", "occupied_thresh", "free_thresh") if key not in keys]:
+    if missing := [
+        key for key in ("image", "resolution", "origin", "occupied_thresh", "free_thresh") if key not in keys
+    ]:
         raise RobolearnError(f"{path} lacks {', '.join(missing)}")
 
     def number(key: str, value: Any, low: float, high: float) -> float:
@@ -46,11 +48,15 @@ def read_map(file: str | Path) -> OccupancyMap:
         raise RobolearnError(f"{path}: origin must be [x, y, yaw], not {keys['origin']}")
     x, y, yaw = (number("origin", value, -FARTHEST_ORIGIN, FARTHEST_ORIGIN) for value in keys["origin"])
     resolution, mode = number("resolution", keys["resolution"], 0.001, 2), str(keys["mode"]).lower()
-    free_below, occupied_above, negate = (number(key, keys[key], 0, 1) for key in ("free_thresh", "occupied_thresh", "negate"))
+    free_below, occupied_above, negate = (
+        number(key, keys[key], 0, 1) for key in ("free_thresh", "occupied_thresh", "negate")
+    )
     if mode not in ("trinary", "scale", "raw"):
         raise RobolearnError(f"{path}: mode must be trinary, scale or raw, not {mode}")
     if mode != "raw" and (occupied_above == 1 or free_below == 0):
-        raise RobolearnError(f"{path} is not an obstacle map: with its thresholds no cell is occupied or none is free, as in a speed mask")
+        raise RobolearnError(
+            f"{path} is not an obstacle map: with its thresholds no cell is occupied or none is free, as in a speed mask"
+        )
     if free_below > occupied_above:
         raise RobolearnError(f"{path}: free_thresh ({free_below:g}) is above occupied_thresh ({occupied_above:g})")
 
@@ -67,9 +73,14 @@ def _pixels(path: Path) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """Grey levels from 0 to 255, the mean of the colours as in map_server, and which pixels are opaque."""
     if not path.is_file():
         raise RobolearnError(f"the map's image {path} is missing")
-    too_large = RobolearnError(f"{path} has more than {MOST_CELLS:,} cells, which is the limit; crop it or make it coarser")
+    too_large = RobolearnError(
+        f"{path} has more than {MOST_CELLS:,} cells, which is the limit; crop it or make it coarser"
+    )
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning), Image.open(path) as image:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path) as image,
+        ):
             if image.width * image.height > MOST_CELLS:
                 raise too_large
             if image.mode.startswith("I"):  # 16 bits
@@ -78,5 +89,7 @@ def _pixels(path: Path) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError) as error:
-        raise error if error is too_large else RobolearnError(f"the map's image {path} cannot be read: {error}") from None
+        raise (
+            error if error is too_large else RobolearnError(f"the map's image {path} cannot be read: {error}")
+        ) from None
     return colours[..., :3].mean(-1, dtype=np.float32), colours[..., 3] == 255

@@ -24,4 +24,6 @@ def load_model(folder: str | Path) -> RobotModel:
     stored = Stored(folder, "fit")
     weights = unpacked(stored.read(WEIGHTS))
     limits = build(Limits, yaml.safe_load(stored.read(LIMITS)))
-    return RobotModel(Projection.restored(weights["projection"]), InverseProjection.restored(weights["inverse"]), limits)
+    return RobotModel(
+        Projection.restored(weights["projection"]), InverseProjection.restored(weights["inverse"]), limits
+    )

@@ -32,7 +32,9 @@ class Run(NamedTuple):
 
 def save_run(folder: Draft, settings: TrainSettings, controller: Controller, exploration: Trace) -> None:
     limits = dataclasses.asdict(controller.task.limits)
-    folder.write(CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=controller.lookahead))
+    folder.write(
+        CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=controller.lookahead, noise=controller.noise)
+    )
     networks = {name: getattr(controller, name) for name in ("value", "positive_value", "opponent")}
     weights = {name: network.state_dict() for name, network in networks.items() if network is not None}
     folder.write(WEIGHTS, packed(projection=controller.projection.tensors(), **weights))
@@ -45,7 +47,7 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
     """The run in `folder`. `source` says where a user's task class is now, if its file has moved."""
     stored = Stored(folder, "train")
     values = yaml.safe_load(stored.read(CONFIG))
-    limits, lookahead = build(Limits, values.pop("limits")), values.pop("lookahead")
+    limits, lookahead, noise = build(Limits, values.pop("limits")), values.pop("lookahead"), values.pop("noise")
     if source:
         values["task"]["source"] = source
     settings, weights = train_settings(values), unpacked(stored.read(WEIGHTS))
@@ -60,5 +62,6 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
         lookahead,
         value(weights["positive_value"]) if "positive_value" in weights else None,
         Mlp.restored(weights["opponent"]) if "opponent" in weights else None,
+        noise,
     )
     return Run(stored.path, settings, controller)

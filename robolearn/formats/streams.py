@@ -34,5 +34,7 @@ def choose_topic(topics: Sequence[str], asked: str | None, usual: str, setting: 
         return matches[0]
     matches = [topic for topic in topics if topic.rstrip("/").rpartition("/")[2] == usual] or list(topics)
     if len(matches) > 1:
-        raise RobolearnError(f"{source} has several topics that could serve: give {setting}= one of {', '.join(matches)}")
+        raise RobolearnError(
+            f"{source} has several topics that could serve: give {setting}= one of {', '.join(matches)}"
+        )
     return matches[0]

@@ -51,7 +51,10 @@ def read_table(path: Path, names: Sequence[str] | None, settings: FitSettings) -
         columns["yaw"] = columns["qw"]._replace(unit=1.0)
     if _has(path, columns, "x", "y", "yaw"):
         poses = np.stack([time, scaled("x"), scaled("y"), scaled("yaw", angle)], 1)
-    ours, episode = values.get("robot", np.zeros_like(time)) == 0, np.nan_to_num(values.get("episode", np.zeros_like(time)))
+    ours, episode = (
+        values.get("robot", np.zeros_like(time)) == 0,
+        np.nan_to_num(values.get("episode", np.zeros_like(time))),
+    )
     rows = np.flatnonzero(ours)[episode[ours].argsort(kind="stable")]
     return [
         Streams(str(path), *(table[each][~np.isnan(table[each, 1:]).all(1)] for table in (commands, poses)))
@@ -69,7 +72,12 @@ def _layout(path: Path, lines: Sequence[str], names: Sequence[str] | None) -> tu
         cells = next(_rows([line.lstrip("#")], separator), [])
         if names is None and "t" in (roles := recognised(cells)) and len(roles) >= 3:
             return index + 1, separator, cells
-        if names is not None and len(cells) >= max(len(names), 3) and NUMBER.fullmatch(cells[0].strip()) and line[0] != "#":
+        if (
+            names is not None
+            and len(cells) >= max(len(names), 3)
+            and NUMBER.fullmatch(cells[0].strip())
+            and line[0] != "#"
+        ):
             return index, separator, [*names, *[""] * (len(cells) - len(names))]
     if names is not None:
         raise RobolearnError(f"{path} has no rows of {len(names)} numbers, as columns= says that it should")
@@ -79,7 +87,9 @@ def _layout(path: Path, lines: Sequence[str], names: Sequence[str] | None) -> tu
     )
 
 
-def _numbers(path: Path, rows: Iterator[list[str]], first: int, columns: dict[str, Column], names: Sequence[str]) -> dict[str, Array]:
+def _numbers(
+    path: Path, rows: Iterator[list[str]], first: int, columns: dict[str, Column], names: Sequence[str]
+) -> dict[str, Array]:
     """The wanted columns, with NaN for blank cells. Empty rows, comments and repeats of the header are passed."""
     table, marks = [], set()
     for line, cells in enumerate(rows, first):
@@ -94,7 +104,9 @@ def _numbers(path: Path, rows: Iterator[list[str]], first: int, columns: dict[st
             try:
                 row.append(np.nan if text.lower() in BLANK else float(text.replace(",", ".")))
             except ValueError:
-                raise RobolearnError(f"{path}, line {line}: '{text[:40]}' in column '{column.name}' is not a number") from None
+                raise RobolearnError(
+                    f"{path}, line {line}: '{text[:40]}' in column '{column.name}' is not a number"
+                ) from None
         if len(marks) > 1:
             raise RobolearnError(f"{path}, line {line}: numbers have both points and commas; use one decimal mark only")
         table.append(row)
@@ -104,7 +116,9 @@ def _numbers(path: Path, rows: Iterator[list[str]], first: int, columns: dict[st
 def _has(path: Path, columns: dict[str, Column], *roles: str) -> bool:
     present = [role for role in roles if role in columns]
     if 0 < len(present) < len(roles):
-        raise RobolearnError(f"{path} has {' and '.join(present)} but no {' or '.join(sorted(set(roles) - set(present)))}")
+        raise RobolearnError(
+            f"{path} has {' and '.join(present)} but no {' or '.join(sorted(set(roles) - set(present)))}"
+        )
     return bool(present)
 
 

@@ -50,7 +50,11 @@ def run_experiment(settings: BaselineSettings) -> Finished:
         folder.finish(results)
     rows = [[name, each["score"], each["mse"], each["worst_mse"], each["seconds"]] for name, each in named.items()]
     heading = f"{experiment.name}: medians of {len(seeds)} seed{'s' * (len(seeds) > 1)}"
-    summary = [heading, table(["method", "score", "MSE", "worst MSE", "seconds"], rows), f"Figures and results: {folder.path}"]
+    summary = [
+        heading,
+        table(["method", "score", "MSE", "worst MSE", "seconds"], rows),
+        f"Figures and results: {folder.path}",
+    ]
     return Finished(folder.path, results, "\n".join(summary))
 
 

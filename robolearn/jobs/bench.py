@@ -28,7 +28,9 @@ def run_suite(settings: BenchSettings) -> Finished:
     if suite.peers or settings.cylinders:
         require_extra("bench", "stable_baselines3", "pytorch_mppi", "onnxruntime")
     worlds = read_cylinders(settings.cylinders) if settings.cylinders else []
-    rows = {label: overrides for label, overrides in suite.rows.items() if settings.only is None or label in settings.only}
+    rows = {
+        label: overrides for label, overrides in suite.rows.items() if settings.only is None or label in settings.only
+    }
     drives = suite.drives
     if suite.name == "maps":
         drives = {Path(file).stem: [f"map={file}"] for file in settings.maps or ["sample"]}
@@ -40,13 +42,19 @@ def run_suite(settings: BenchSettings) -> Finished:
             run, threads = folder.path / f"{label}-{seed}", 1 if settings.jobs > 1 else None
             trained = measured("train", [*rows[label], f"seed={seed}"], run, threads)
             driving = [f"run={run}", f"seed={seed}", f"episodes={suite.episodes}", "view=none"]
-            driven = {name: measured("drive", [*driving, *more], run / f"drive-{name}", threads) for name, more in drives.items()}
+            driven = {
+                name: measured("drive", [*driving, *more], run / f"drive-{name}", threads)
+                for name, more in drives.items()
+            }
             return {"seed": seed, "run": str(run), "train": trained, "drives": driven}
 
         with ThreadPoolExecutor(settings.jobs) as pool:
             pending = {label: [pool.submit(ours, label, seed) for seed in seeds] for label in rows}
             try:
-                records = {label: [each.result() for each in tqdm(jobs, label, leave=False, disable=None)] for label, jobs in pending.items()}
+                records = {
+                    label: [each.result() for each in tqdm(jobs, label, leave=False, disable=None)]
+                    for label, jobs in pending.items()
+                }
             finally:
                 pool.shutdown(cancel_futures=True)
         results = {"suite": suite.name, "rows": records, "peers": _peers(settings, records, folder.path), "mppi": {}}
@@ -68,19 +76,24 @@ def _kept(path: Path, work: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _peers(settings: BenchSettings, records: dict[str, list[Record]], folder: Path) -> dict[str, list[Record]]:
-    suite, found = settings.suite, {}
-    for peer in suite.peers:
+    suite = settings.suite
+    found: dict[str, list[Record]] = {}
+    for peer, seeds in suite.peers.items():
         from robolearn.bench.peers import Point, learning_curve
 
-        found[peer] = []
-        for record in tqdm(next(iter(records.values()))[: suite.peer_seeds], peer, leave=False, disable=None):
+        for record in tqdm(next(iter(records.values()))[:seeds], peer, leave=False, disable=None):
             run, seed = load_run(record["run"]), record["seed"]
             dynamics = run.controller.projection if peer == "dqn_in_p" else None
             arguments = peer, run.settings.task.name, seed, suite.peer_steps, dynamics
-            curve = [Point(*point)._asdict() for point in _kept(folder / f"{peer}-{seed}.json", learning_curve, *arguments)]
+            curve = [
+                Point(*point)._asdict() for point in _kept(folder / f"{peer}-{seed}.json", learning_curve, *arguments)
+            ]
             if dynamics is not None:  # its robot steps are those that P was fitted to
-                curve = [point | {"steps": record["train"]["physics_steps"], "imagined_steps": point["steps"]} for point in curve]
-            found[peer].append({"seed": seed, "curve": curve})
+                curve = [
+                    point | {"steps": record["train"]["physics_steps"], "imagined_steps": point["steps"]}
+                    for point in curve
+                ]
+            found.setdefault(peer, []).append({"seed": seed, "curve": curve})
     return found
 
 
@@ -96,5 +109,7 @@ def _cross(records: dict[str, list[Record]], worlds: list, mppi: bool, folder: P
             record["drives"]["cylinders"] = _kept(path, cross, load_run(record["run"]), worlds)
         for kind, tuning in TUNED.items() if mppi else ():
             arguments = load_run(each[0]["run"]), worlds, kind == "our P", tuning
-            found[f"{label}: MPPI, {kind}"] = _kept(folder / f"mppi-{label}-{kind[:3]}.json", cross_with_mppi, *arguments)
+            found[f"{label}: MPPI, {kind}"] = _kept(
+                folder / f"mppi-{label}-{kind[:3]}.json", cross_with_mppi, *arguments
+            )
     return found

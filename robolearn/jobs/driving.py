@@ -63,7 +63,9 @@ def drive(settings: DriveSettings) -> Finished:
         lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
         lines.append(f"Results:   {folder.path}")
         if recorder is not None:
-            lines.append(f"Animation: {folder.write(ANIMATION, recorder.gif(world.episodes(settings.seed, [0])[0], first.trace))}")
+            lines.append(
+                f"Animation: {folder.write(ANIMATION, recorder.gif(world.episodes(settings.seed, [0])[0], first.trace))}"
+            )
         results = dataclasses.asdict(evaluation) | {"failures": dict(faults), "run": str(run.folder)}
         folder.finish(results)
     return Finished(folder.path, results, "\n".join(lines))
@@ -102,13 +104,17 @@ def _world(run: Run, settings: DriveSettings) -> Task:
     task = task_settings(dataclasses.asdict(stored.task) | settings.task | {"options": options})
     if task.name != stored.task.name:
         raise RobolearnError(f"this run learned {stored.task.name}, and cannot drive {task.name}")
-    if changes := [f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]]:
+    if changes := [
+        f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]
+    ]:
         print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
     world = make_task(task, robot, run.controller.task.limits)
     if not (settings.map or settings.start or settings.goal):
         return world
     if not isinstance(world, Navigate):
-        raise RobolearnError(f"map=, start= and goal= need a run of task=navigate, and {run.folder} is one of {task.name}")
+        raise RobolearnError(
+            f"map=, start= and goal= need a run of task=navigate, and {run.folder} is one of {task.name}"
+        )
     if not settings.map:
         raise RobolearnError("start= and goal= need a map=; map=sample comes with robolearn")
     return world.in_map(read_map(settings.map), settings.start, settings.goal)

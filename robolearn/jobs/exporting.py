@@ -59,6 +59,9 @@ def export(settings: ExportSettings) -> Finished:
         results = {"run": str(run.folder), "onnx_bytes": len(graph)}
         folder.finish(results)
     needs = "numpy, scipy and onnxruntime" if navigates else "numpy and onnxruntime"
-    lines = [f"Exported {run.folder} to {folder.path}.", f"Copy that folder to the robot; its runtime.py needs {needs}."]
+    lines = [
+        f"Exported {run.folder} to {folder.path}.",
+        f"Copy that folder to the robot; its runtime.py needs {needs}.",
+    ]
     lines += ["It has no map: export with map=, or call set_map()."] * (navigates and occupancy is None)
     return Finished(folder.path, results, "\n".join(lines))

@@ -57,12 +57,18 @@ def fit(settings: FitSettings) -> Finished:
     with draft(settings.out, "fit", "", dataclasses.asdict(settings)) as folder, Board(folder.path / BOARD) as board:
         fitter = Fitter(log=board.log)
         projection, _ = fit_projection(driving, fitter, chance, THOROUGH)
-        model = RobotModel(projection, fit_inverse(driving, projection, fitter, chance), covered(driving, projection.response))
+        model = RobotModel(
+            projection, fit_inverse(driving, projection, fitter, chance), covered(driving, projection.response)
+        )
         some = driving.starts(JUDGED_STEPS)
-        simple = fit_response(driving.windows(some[chance.order(len(some))[:1000]], JUDGED_STEPS), fitter, limited=False)
+        simple = fit_response(
+            driving.windows(some[chance.order(len(some))[:1000]], JUDGED_STEPS), fitter, limited=False
+        )
         models = {"learned": projection, "delay_lag": simple, "obedient": OBEDIENT}
         errors = {name: each.errors(judged) for name, each in models.items()}
-        for name, figure in fit_figures({NAMES[name]: each for name, each in models.items()}, driving, held_out, judged, model.limits):
+        for name, figure in fit_figures(
+            {NAMES[name]: each for name, each in models.items()}, driving, held_out, judged, model.limits
+        ):
             board.image(f"fit/{name}", folder.write(f"{name}.png", png(figure)).read_bytes())
         save_model(folder, model)
         folder.write("driving.csv", driving_table(everything))
@@ -107,17 +113,29 @@ def _driving(paths: Any, settings: FitSettings) -> tuple[Driving, list[str]]:
 
 def _rounded(values: torch.Tensor) -> dict[str, float | None]:
     """None stands for a limit that the log never reaches."""
-    return {axis: round(value, 3) if value < UNLIMITED else None for axis, value in zip("vw", values.flatten().tolist())}
+    return {
+        axis: round(value, 3) if value < UNLIMITED else None for axis, value in zip("vw", values.flatten().tolist())
+    }
 
 
 def _summary(results: dict[str, Any], folder: Path) -> str:
     limits = results["covered"]
-    ranges = {"v": (limits["least_speed"], limits["most_speed"]), "w": (limits["least_turn_rate"], limits["most_turn_rate"])}
+    ranges = {
+        "v": (limits["least_speed"], limits["most_speed"]),
+        "w": (limits["least_turn_rate"], limits["most_turn_rate"]),
+    }
     found = [
-        [name, *(results[key][axis] for key in ("gain", "lag", "top", "acceleration")), "{:.2f} to {:.2f}".format(*ranges[axis])]
+        [
+            name,
+            *(results[key][axis] for key in ("gain", "lag", "top", "acceleration")),
+            "{:.2f} to {:.2f}".format(*ranges[axis]),
+        ]
         for axis, name in (("v", "speed (m/s)"), ("w", "turn rate (rad/s)"))
     ]
-    errors = [[name, 1000 * results["error_2s"][key], 57.296 * results["heading_error_2s"][key]] for key, name in NAMES.items()]
+    errors = [
+        [name, 1000 * results["error_2s"][key], 57.296 * results["heading_error_2s"][key]]
+        for key, name in NAMES.items()
+    ]
     return "\n".join(
         [
             *(note[0].upper() + note[1:] for note in results["notes"]),

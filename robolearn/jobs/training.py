@@ -14,7 +14,7 @@ from robolearn.config.training import TrainSettings
 from robolearn.control.controller import Controller
 from robolearn.control.diagnosis import failures, value_excess
 from robolearn.control.evaluation import Evaluation, drive_episodes, imagine
-from robolearn.control.rollout import Outcome, Trace
+from robolearn.control.rollout import Trace
 from robolearn.errors import RobolearnError
 from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
 from robolearn.formats.models import load_model
@@ -50,7 +50,10 @@ def train(settings: TrainSettings) -> Trained:
     task = make_task(settings.task, settings.robot, model and model.limits.within(settings.robot.limits))
     check_task(task)
     with draft(settings.out, "train", settings.task.name, dataclasses.asdict(settings)) as folder:
-        with Board(folder.path / BOARD) as board, tqdm(total=settings.method.rounds, unit="round", leave=False, disable=None) as bar:
+        with (
+            Board(folder.path / BOARD) as board,
+            tqdm(total=settings.method.rounds, unit="round", leave=False, disable=None) as bar,
+        ):
             try:
                 learned = _learn(task, settings, model, folder, board, bar)
                 bar.set_description("evaluating")
@@ -61,13 +64,16 @@ def train(settings: TrainSettings) -> Trained:
             for name, figure in training_figures(learned, controller, trace):
                 board.image(name, png(figure))
             success = evaluation.successes / evaluation.episodes
-            board.hyperparameters(settings, {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time})
+            board.hyperparameters(
+                settings, {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time}
+            )
         save_run(folder, settings, learned.controller, learned.exploration)
         faults = failures(controller, trace)
         results = {
             "physics_steps": learned.physics_steps,
             "imagined_steps": learned.imagined_steps,
             "rounds": learned.rounds,
+            "trained_for_noise": round(controller.noise, 3),
             "seconds": round(time.perf_counter() - started, 2),
             "evaluated_on": "model" if model else "pybullet",
             "evaluation": dataclasses.asdict(evaluation),
@@ -87,7 +93,9 @@ def _check_device(device: str) -> None:
         raise RobolearnError(f"device={device} cannot be used: {str(error).splitlines()[0]}") from None
 
 
-def _learn(task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, bar: tqdm) -> Learned:
+def _learn(
+    task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, bar: tqdm
+) -> Learned:
     kind = RbfValues if settings.value.name == "rbf_ce" else Values
     values = kind(settings.value, Fitter(settings.optimizer, board.log, settings.device), task.discount)
     path = folder.path / CHECKPOINT
@@ -124,7 +132,9 @@ def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, fl
 
 def _summary(settings: TrainSettings, results: dict, evaluation: Evaluation, folder: Path) -> str:
     name, learned = settings.task.name, evaluation.successes >= LEARNED * evaluation.episodes
-    where = f"In the fitted model {settings.model} (not in PyBullet, not on a robot)" if settings.model else "In PyBullet"
+    where = (
+        f"In the fitted model {settings.model} (not in PyBullet, not on a robot)" if settings.model else "In PyBullet"
+    )
     lines = [
         f"Learned {name}" if learned else f"The task {name} was not learned",
         f"{where}: {evaluation}.",

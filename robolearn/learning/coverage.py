@@ -28,7 +28,9 @@ def check_identifiable(driving: Driving, horizon: int) -> None:
         for name, shown in (("forward", v > 0.01), ("to the left", w > 0.03), ("to the right", w < -0.03))
         if shown.sum() * CONTROL_STEP < LEAST_EACH
     ]
-    faults = [f"it has only {seconds:.0f} s of unbroken driving, of {LEAST_SECONDS:.0f} s needed"] * (seconds < LEAST_SECONDS)
+    faults = [f"it has only {seconds:.0f} s of unbroken driving, of {LEAST_SECONDS:.0f} s needed"] * (
+        seconds < LEAST_SECONDS
+    )
     if steady.float().mean() > 0.8 and len(held) < 3:
         faults.append(f"it holds only {len(held)} distinct command{'s' * (len(held) > 1)}")
     if lacks and len(v):
@@ -41,9 +43,13 @@ def check_identifiable(driving: Driving, horizon: int) -> None:
     told = torch.stack([windows.delayed(delay).mean(0) for delay in range(0, HISTORY + 1, 2)])
     gains = (told * moved).sum(-1) / told.square().sum(-1)
     hints = "are lengths in metres and times in seconds", "are turn rates in rad/s, with left turns positive"
-    for name, gain, hint in zip(("speed", "turn rate"), gains.gather(0, gains.abs().argmax(0)[None])[0].tolist(), hints):
+    for name, gain, hint in zip(
+        ("speed", "turn rate"), gains.gather(0, gains.abs().argmax(0)[None])[0].tolist(), hints
+    ):
         if not GAINS[0] < gain < GAINS[1]:
-            raise RobolearnError(f"the measured {name} is {gain:.3g} times the commanded one; {hint}, and of the same robot?")
+            raise RobolearnError(
+                f"the measured {name} is {gain:.3g} times the commanded one; {hint}, and of the same robot?"
+            )
 
 
 def covered(driving: Driving, response: Response) -> Limits:

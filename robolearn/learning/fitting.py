@@ -97,7 +97,13 @@ class Fitter:
         )
 
     def regress(
-        self, name: str | None, network: torch.nn.Module, inputs: Tensor, targets: Tensor, held: Tensor | None, epochs: int
+        self,
+        name: str | None,
+        network: torch.nn.Module,
+        inputs: Tensor,
+        targets: Tensor,
+        held: Tensor | None,
+        epochs: int,
     ) -> float:
         """Regression from `inputs` [F, N] to `targets` [O, N]. Patterns where `held` [N] is true only validate."""
         inputs, targets = inputs.to(self.device), targets.to(self.device)

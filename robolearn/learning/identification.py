@@ -44,14 +44,16 @@ class Effort:
 QUICK = Effort(horizon=6, windows=500, epochs=60)
 THOROUGH = Effort(horizon=20, windows=2500, epochs=200)
 
-OBEDIENT = Projection(0, Response(torch.zeros(1, 1), torch.eye(2), *(torch.full((2, 1), x) for x in (UNLIMITED, 1.0, UNLIMITED))))
+OBEDIENT = Projection(
+    0, Response(torch.zeros(1, 1), torch.eye(2), *(torch.full((2, 1), x) for x in (UNLIMITED, 1.0, UNLIMITED)))
+)
 """A robot that does what it is told, at once."""
 
 
 def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Effort) -> tuple[Projection, Windows]:
     """P, and held-out windows to report its error on."""
     starts = driving.starts(effort.horizon)
-    if len(starts) < 20 or driving.run[starts[0]] == driving.run[starts[-1]] and len(starts) <= BLOCK:
+    if len(starts) < 20 or (driving.run[starts[0]] == driving.run[starts[-1]] and len(starts) <= BLOCK):
         raise RobolearnError(f"too little driving to fit P: nearly every run ends within {effort.horizon} steps")
     held = held_out_runs(driving.run[starts] * len(driving.run) + starts // BLOCK, chance)
     training, held_out = (
@@ -61,7 +63,11 @@ def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Eff
     plain = fit_response(training, fitter)
     acting = plain.acting_in(training)
     before = torch.cat([training.velocity[None], training.velocities[:-1]])
-    inputs = torch.cat([before, plain.response.change(before, plain.response.steady(acting)), acting], 1).transpose(0, 1).flatten(1)
+    inputs = (
+        torch.cat([before, plain.response.change(before, plain.response.steady(acting)), acting], 1)
+        .transpose(0, 1)
+        .flatten(1)
+    )
     ramp = torch.minimum(plain.response.ramp, training.velocities.std((0, 2))[:, None] + 1e-3)
     unit = torch.cat([ramp, CONTROL_STEP * ramp[[0, 0, 1]]])
     residual = Mlp([6, effort.width, effort.width, 5], chance).scaled_for(inputs, unit)
@@ -126,7 +132,9 @@ def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Proj
     loss = fitter.fit(None, [best], lambda data: losses(chosen(), newer, older, data), windows, None, RESPONSE_EPOCHS)
     model, wheel = chosen(), torch.zeros(1, 2)
     if limited and loss > NEAR_EXACT:
-        with_wheel = fitter.fit(None, [best, wheel], lambda data: losses(chosen(wheel), newer, older, data), windows, None, RESPONSE_EPOCHS)
+        with_wheel = fitter.fit(
+            None, [best, wheel], lambda data: losses(chosen(wheel), newer, older, data), windows, None, RESPONSE_EPOCHS
+        )
         model, loss = (chosen(wheel), with_wheel) if with_wheel < WORTHWHILE * loss else (model, loss)
     for axis in torch.eye(2, dtype=torch.bool)[..., None]:  # a top speed that the data never shows is not assumed
         unbounded = model._replace(top=model.top.masked_fill(axis, UNLIMITED))

@@ -66,7 +66,7 @@ def imagine_round(
     """
     task, hold = controller.task, controller.task.settings.hold
     explorer = Explorer(controller, randomness, chance)
-    noise, margin = task.settings.practised_noise, task.settings.margin
+    noise, margin = controller.practised_noise, task.settings.margin
     rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)
     rollout.run(explorer, steps=decisions * hold)
     states, runs, greedy_values, strayed = zip(*explorer.notes)

@@ -43,7 +43,9 @@ class Learned(NamedTuple):
 class Learner:
     """Learns a controller for `task`, in PyBullet or, given a `model`, in that alone."""
 
-    def __init__(self, task: Task, settings: TrainSettings, values: Values, model: RobotModel | None, bar: tqdm) -> None:
+    def __init__(
+        self, task: Task, settings: TrainSettings, values: Values, model: RobotModel | None, bar: tqdm
+    ) -> None:
         self.task, self.settings, self.values, self.model, self.bar = task, settings, values, model, bar
         self.method, self.fitter, self.chance = settings.method, values.fitter, Chance(settings.seed, "train")
 
@@ -85,8 +87,12 @@ class Learner:
             self._add_positive_value(controller, patterns, refinement)
 
         explored = int(trace.length.sum())
-        imagined = refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
-        return Learned(controller, trace, backward, 0 if self.model else explored, imagined, refinement.round, first_fit)
+        imagined = (
+            refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
+        )
+        return Learned(
+            controller, trace, backward, 0 if self.model else explored, imagined, refinement.round, first_fit
+        )
 
     def _explore(self) -> Trace:
         task, method, chance = self.task, self.method, self.chance.child("exploration")
@@ -122,7 +128,9 @@ class Learner:
         """The root mean square error on the runs held out from the fit, its time, and the number of parameters."""
         features, label, _ = patterns.where(held_out_runs(patterns.run, self.chance.child("value", "split")))
         error = float((value(features)[0] - label).square().mean().sqrt().nan_to_num())
-        size = sum(tensor.numel() for name, tensor in value.state_dict().items() if name not in ("mean", "scale", "unit"))
+        size = sum(
+            tensor.numel() for name, tensor in value.state_dict().items() if name not in ("mean", "scale", "unit")
+        )
         return {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}
 
     def _add_positive_value(self, controller: Controller, patterns: Patterns, refinement: Refinement) -> None:
@@ -133,6 +141,8 @@ class Learner:
         if len(positive.run.unique()) < 2:
             return
         some = self.chance.child("positive").order(len(positive.run))[:POSITIVE_PATTERNS].sort().values
-        controller.positive_value = self._fit_value("positive_value", positive.where(some), self.settings.value.epochs // 2)
+        controller.positive_value = self._fit_value(
+            "positive_value", positive.where(some), self.settings.value.epochs // 2
+        )
         if refinement.round and verdict(refinement.trial()).success < refinement.best.success:
             controller.positive_value = None

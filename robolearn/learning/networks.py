@@ -47,6 +47,14 @@ class Mlp(nn.Module):
             self.unit = unit
         return self
 
+    def fold_scalers(self) -> None:
+        """Move the scalers into the first and last layers. The function stays the same, and exports to fewer nodes."""
+        (first, first_bias), (last, last_bias) = self.layers[0], self.layers[-1]
+        first_bias -= first.mul_(self.scale.T) @ self.mean
+        last *= self.unit
+        last_bias *= self.unit
+        self.mean, self.scale, self.unit = torch.zeros(()), torch.ones(()), torch.ones(())
+
     def forward(self, inputs: Tensor) -> Tensor:
         hidden = (inputs - self.mean) * self.scale
         for weight, bias in self.layers[:-1]:

@@ -31,7 +31,9 @@ class Projection(nn.Module, Dynamics):
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything that `restored` needs."""
-        response = {f"response.{name}": tensor for name, tensor in self.response._asdict().items() if tensor is not None}
+        response = {
+            f"response.{name}": tensor for name, tensor in self.response._asdict().items() if tensor is not None
+        }
         seen = {} if self.seen is None else {"seen": torch.stack(self.seen)}
         return {"delay": torch.tensor(self.delay), **response, **seen, **self.state_dict()}
 
@@ -56,7 +58,9 @@ class Projection(nn.Module, Dynamics):
     def acting_while_held(self, pending: Tensor, command: Tensor, steps: int) -> Tensor:
         """The commands that act in the next `steps` [T, 2, B], if `command` [2, B] is sent in each of them."""
         sent = torch.cat([pending, command.expand(steps, -1, -1)])
-        return sent[:steps] if self.history == self.delay else sent[1 : steps + 1].lerp(sent[:steps], self.response.blend)
+        return (
+            sent[:steps] if self.history == self.delay else sent[1 : steps + 1].lerp(sent[:steps], self.response.blend)
+        )
 
     def _respond(self, velocity: Tensor, acting: Tensor, steady: Tensor) -> tuple[Tensor, Tensor | None]:
         """The next velocity [2, B], and by how much the step [3, B] differs from what that velocity implies."""
@@ -75,7 +79,7 @@ class Projection(nn.Module, Dynamics):
     def unroll(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
         """The steps [T, 3, B] and the velocities after them [T, 2, B], under commands that act in turn [T, 2, B]."""
         after, slips = [], []
-        for command, steady in zip(acting.unbind(0), self.response.steady(acting).unbind(0)):
+        for command, steady in zip(acting.flatten(0, 1).split(2), self.response.steady(acting).flatten(0, 1).split(2)):
             velocity, slip = self._respond(velocity, command, steady)
             after.append(velocity)
             slips += [] if slip is None else [slip]

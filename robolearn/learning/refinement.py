@@ -24,8 +24,11 @@ FRESH_SHARE = 0.05  # of the others, those that begin at the task's starts
 TRIAL_RUNS = 400
 TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
 PROMISING = 0.6  # the scouts' success from which V is put on trial every few rounds
-ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 15
-LEARNED = 0.997  # the success on trial from which refinement may stop
+ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 12
+LEARNED = 0.997  # the success on trial from which refinement stops after `patience` rounds without progress
+NEARLY_LEARNED = 0.98  # and that from which it stops after twice as many
+EASING = 3.0  # training noise is divided by this whenever it proves more than the robot can cope with,
+DEADLINES = ((12, 0.5), (30, 0.95))  # which is when so many rounds under it have not brought this success
 FAILURE_COST = 10.0
 GAIN = 0.01  # a smaller rise of the score does not count as progress
 
@@ -35,6 +38,9 @@ class Verdict(NamedTuple):
 
     score: float
     success: float
+
+
+UNTRIED = Verdict(-2 * FAILURE_COST, 0.0)
 
 
 def verdict(rollout: Rollout) -> Verdict:
@@ -55,12 +61,22 @@ class Refinement:
     """
 
     def __init__(
-        self, controller: Controller, values: Values, method: MethodSettings, backward: BackwardRuns | None, chance: Chance
+        self,
+        controller: Controller,
+        values: Values,
+        method: MethodSettings,
+        backward: BackwardRuns | None,
+        chance: Chance,
     ) -> None:
         self.controller, self.values, self.method, self.backward = controller, values, method, backward
         self.task, self.chance, self.log = controller.task, chance, values.fitter.log
-        self.round = self.stale = self.imagined_steps = self.last_trial = 0
-        self.best, self.best_weights = Verdict(-2 * FAILURE_COST, 0.0), self._weights()
+        self.round = self.stale = self.imagined_steps = self.last_trial = self.last_easing = 0
+        self.best, self.best_weights = UNTRIED, self._weights()
+        if method.rounds:  # a robot that may turn only slowly is prepared for less noise in proportion
+            turning = float(self.task.commands[1].abs().max()) / max(
+                1e-6, *(abs(rate) for _, rate in self.task.actions())
+            )
+            controller.expect(max(self.task.settings.action_noise, turning * self.task.settings.training_noise))
         count = int(SCOUT_SHARE * method.runs)
         self.scouts = self._ready(self.task.practice_starts(count, chance.child("scouts")))
         self.scout_steps, self.scout_won = torch.zeros(count, dtype=torch.long), torch.zeros(count, dtype=torch.bool)
@@ -68,7 +84,7 @@ class Refinement:
 
     @property
     def finished(self) -> bool:
-        return self.round >= self.method.rounds or self.stale >= self.method.patience
+        return self.round >= self.method.rounds or self.stale >= 2 * self.method.patience
 
     @property
     def success(self) -> float:
@@ -87,7 +103,7 @@ class Refinement:
         patterns = Patterns(runs.features, runs.label, runs.run)
         loss = self.values.refit(self.controller.value, patterns, chance, method.epochs)
         self.round += 1
-        self.stale += self.best.success >= LEARNED
+        self.stale += (self.best.success >= NEARLY_LEARNED) + (self.best.success >= LEARNED)
         self.log("refinement/loss", loss, self.round)
         self.log("refinement/scout_success", self.success, self.round)
         pause = ROUNDS_BETWEEN_TRIALS if self.success >= PROMISING else MOST_ROUNDS_BETWEEN_TRIALS
@@ -99,7 +115,9 @@ class Refinement:
         """Drive the same episodes as in every other trial, and give up once the score cannot exceed `to_beat`."""
         controller, chance, settings = self.controller, self.chance.child("trial"), self.task.settings
         start, margin = self.task.practice_starts(TRIAL_RUNS, chance), settings.margin * TRIAL_MARGIN
-        rollout = Rollout(self.task, controller.projection, start, chance, settings.expected_noise, margin, controller.opponent_commands)
+        rollout = Rollout(
+            self.task, controller.projection, start, chance, controller.noise, margin, controller.opponent_commands
+        )
         pilot = Pilot(controller)
         while len(rollout.runs) and verdict(rollout).score > to_beat:
             rollout.run(pilot, steps=rollout.steps + 4)
@@ -114,6 +132,14 @@ class Refinement:
             self.best, self.best_weights = result, self._weights()
         self.log("refinement/best_success", self.best.success, self.round)
         self.log("refinement/best_score", self.best.score, self.round)
+        self.log("refinement/action_noise", self.controller.noise, self.round)
+        noise, needed = self.controller.noise, self.task.settings.action_noise
+        overdue = any(
+            self.round - self.last_easing >= rounds and self.best.success < success for rounds, success in DEADLINES
+        )
+        if overdue and noise > needed and not self.finished:
+            self.controller.expect(max(noise / EASING, needed))
+            self.last_easing, self.best = self.round, UNTRIED
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.controller.value.state_dict().items()}
@@ -150,8 +176,9 @@ class Refinement:
 
     def checkpoint(self) -> dict[str, Tensor]:
         """Everything that `resume` needs to go on exactly as if there had been no break."""
-        counts = [self.round, self.stale, self.imagined_steps, self.last_trial]
+        counts = [self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing]
         tensors = {"counts": torch.tensor(counts), "verdict": torch.tensor(self.best, dtype=torch.float64)}
+        tensors["noise"] = torch.tensor(self.controller.noise, dtype=torch.float64)
         tensors |= {"scout_steps": self.scout_steps, "scout_won": self.scout_won}
         for name, weights in (("value", self._weights()), ("best", self.best_weights)):
             tensors |= {f"{name}.{key}": tensor for key, tensor in weights.items()}
@@ -160,9 +187,10 @@ class Refinement:
         return tensors
 
     def resume(self, tensors: Mapping[str, Tensor]) -> None:
-        self.round, self.stale, self.imagined_steps, self.last_trial = tensors["counts"].tolist()
+        self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing = tensors["counts"].tolist()
         self.best, self.best_weights = Verdict(*tensors["verdict"].tolist()), part(tensors, "best")
         self.scout_steps, self.scout_won = tensors["scout_steps"], tensors["scout_won"]
+        self.controller.expect(float(tensors["noise"]))
         self.controller.value.load_state_dict(part(tensors, "value"))
         self.scouts, self.unfinished, self.surprising = (
             State.from_tensors([tensor for _, tensor in sorted(part(tensors, name).items())])

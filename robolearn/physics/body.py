@@ -113,7 +113,9 @@ class Body:
         (x, y, _), (qx, qy, qz, qw) = pybullet.getBasePositionAndOrientation(self.id, self.client)
         yaw = math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy * qy + qz * qz))
         self.yaw += math.remainder(yaw - self.yaw, math.tau)
-        left, right = (joint[1] * self.robot.wheel_radius for joint in pybullet.getJointStates(self.id, MOTORS, self.client))
+        left, right = (
+            joint[1] * self.robot.wheel_radius for joint in pybullet.getJointStates(self.id, MOTORS, self.client)
+        )
         return x, y, self.yaw, (left + right) / 2, (right - left) / self.robot.track
 
     def touches(self) -> bool:

@@ -67,7 +67,9 @@ class Recorder:
     def gif(self, world: Task, trace: Trace) -> bytes:
         stride = math.ceil(len(self.decisions) / MOST_FRAMES)
         colours = _colour_table()
-        frames = [frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in self._frames(world, trace, stride)]
+        frames = [
+            frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in self._frames(world, trace, stride)
+        ]
         durations = [round(1000 * CONTROL_STEP)] * (len(frames) - 1) + [1500]
         file = io.BytesIO()
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
@@ -97,11 +99,15 @@ class Recorder:
                 _draw_candidates(canvas, decision)
             for index, pose in enumerate(poses[:, step].tolist()):
                 ours = palette.ESCAPE if decision is not None and decision.escaping else palette.OURS
-                _draw_robot(canvas, world, pose, palette.OPPONENT if index else ours, ball=world.carries_ball and not index)
+                _draw_robot(
+                    canvas, world, pose, palette.OPPONENT if index else ours, ball=world.carries_ball and not index
+                )
             status = ENDINGS[Outcome(int(trace.outcome[0]))] if decision is None else f"V = {decision.value:+.2f}"
             status += f"   local maximum: {way_out}" if decision is not None and decision.escaping else ""
             speed = f" ({stride}x)" if stride > 1 else ""
-            _draw_caption(canvas, font, f"{world.settings.name[:24]}   t = {step * CONTROL_STEP:.1f} s{speed}   {status}")
+            _draw_caption(
+                canvas, font, f"{world.settings.name[:24]}   t = {step * CONTROL_STEP:.1f} s{speed}   {status}"
+            )
             yield canvas.image.reduce(FINE)
 
 
@@ -132,7 +138,9 @@ def _draw_robot(canvas: Canvas, world: Task, pose: list[float], colour: str, bal
 
     canvas.shape(Box(x, y, length, robot.width, yaw) if robot.length else Disc(x, y, robot.width / 2), colour)
     for side in (-1, 1):
-        canvas.shape(Box(*at(0, side * robot.track / 2), 1.8 * robot.wheel_radius, 0.13 * robot.width, yaw), palette.INK)
+        canvas.shape(
+            Box(*at(0, side * robot.track / 2), 1.8 * robot.wheel_radius, 0.13 * robot.width, yaw), palette.INK
+        )
     arrow = [at(0.36 * length, 0), at(0, 0.17 * robot.width), at(0.08 * length, 0), at(0, -0.17 * robot.width)]
     canvas.pen.polygon(canvas.pixels(arrow), fill="white")
     if ball:
@@ -153,7 +161,9 @@ def _draw_caption(canvas: Canvas, font: ImageFont.FreeTypeFont | ImageFont.Image
 def _colour_table() -> Image.Image:
     """One palette for all frames, so that nothing flickers: the value scale, and each paint fading into the floor."""
     paints = (palette.WALL, palette.INK, palette.OURS, palette.OPPONENT, palette.ESCAPE, palette.BALL, palette.GRID)
-    pairs = [(paint, ground) for paint in paints for ground in (palette.FLOOR, palette.TARGET)] + [(palette.INK, "white")]
+    pairs = [(paint, ground) for paint in paints for ground in (palette.FLOOR, palette.TARGET)] + [
+        (palette.INK, "white")
+    ]
     fades = [np.linspace(*map(ImageColor.getrgb, pair), 10) for pair in pairs]
     scale = palette.by_rank(np.linspace(0, 1, 40))
     table = Image.new("P", (1, 1))

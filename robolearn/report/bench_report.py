@@ -25,21 +25,40 @@ def tables(results: Results) -> str:
         seconds = [train["process_seconds"] for train in trains]
         most = [max(train[key] for train in trains) for key in ("physics_steps", "memory_mb")]
         training.append([label, len(trains), *most, _median(seconds), max(seconds)])
-        fit = [_median(train["first_fit"][key] for train in trains) for key in ("held_out_error", "seconds", "parameters")]
-        fits.append([label, *fit, *(_median(train["value_excess"][key] for train in trains) for key in ("share", "mean"))])
+        fit = [
+            _median(train["first_fit"][key] for train in trains) for key in ("held_out_error", "seconds", "parameters")
+        ]
+        fits.append(
+            [label, *fit, *(_median(train["value_excess"][key] for train in trains) for key in ("share", "mean"))]
+        )
         for name in records[0]["drives"]:
             driving.append(_driving(f"{label}: {name}".rstrip(": "), [record["drives"][name] for record in records]))
     driving += [_driving(label, [drive]) for label, drive in results["mppi"].items()]
     parts = [
         table(["training", "seeds", "most robot steps", "most MB", "seconds", "most seconds"], training),
         table(["V", "held-out error", "fit seconds", "parameters", "share above return", "mean excess"], fits),
-        table(["driving", "episodes", "successes by seed", "collisions", "mean time", "worst mean time", "decision ms"], driving),
+        table(
+            ["driving", "episodes", "successes by seed", "collisions", "mean time", "worst mean time", "decision ms"],
+            driving,
+        ),
     ]
     if results["peers"]:
         rows = []
         for peer, records in results["peers"].items():
-            rows += [[peer, record["seed"], *(record["curve"][-1][key] for key in ("steps", "seconds", "success", "mean_time"))] for record in records]
-        parts.append(table([f"peer, at {REACHED:.0%} or when given up", "seed", "robot steps", "seconds", "success", "mean time"], rows))
+            rows += [
+                [
+                    peer,
+                    record["seed"],
+                    *(record["curve"][-1][key] for key in ("steps", "seconds", "success", "mean_time")),
+                ]
+                for record in records
+            ]
+        parts.append(
+            table(
+                [f"peer, at {REACHED:.0%} or when given up", "seed", "robot steps", "seconds", "success", "mean time"],
+                rows,
+            )
+        )
     return "\n\n".join(parts)
 
 
@@ -54,16 +73,31 @@ def race_figure(results: Results) -> Figure:
     """Success in PyBullet against robot steps and against seconds: a dot for each of our runs, a line for each peer's."""
     figure = Figure((10, 4), dpi=90, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
-    for axes, ours, theirs, name in zip(panels, ("physics_steps", "process_seconds"), ("steps", "seconds"), ("robot steps", "seconds")):
+    for axes, ours, theirs, name in zip(
+        panels, ("physics_steps", "process_seconds"), ("steps", "seconds"), ("robot steps", "seconds")
+    ):
         for index, (label, records) in enumerate(results["rows"].items()):
             drives = [next(iter(record["drives"].values())) for record in records]
             success = [100 * drive["successes"] / drive["episodes"] for drive in drives]
-            axes.plot([record["train"][ours] for record in records], success, f"C{index}o", label=f"robolearn, {label}", zorder=3)
+            axes.plot(
+                [record["train"][ours] for record in records],
+                success,
+                f"C{index}o",
+                label=f"robolearn, {label}",
+                zorder=3,
+            )
         for index, (peer, records) in enumerate(results["peers"].items(), len(results["rows"])):
             for record in records:
                 curve = record["curve"][-1:] if peer == "dqn_in_p" and theirs == "steps" else record["curve"]
                 label = peer if record is records[0] else None
-                axes.plot([point[theirs] for point in curve], [100 * point["success"] for point in curve], f"C{index}.-", lw=1, label=label, zorder=4)
+                axes.plot(
+                    [point[theirs] for point in curve],
+                    [100 * point["success"] for point in curve],
+                    f"C{index}.-",
+                    lw=1,
+                    label=label,
+                    zorder=4,
+                )
         axes.set(xscale="log", xlabel=name, ylim=(-3, 103))
     panels[0].set(ylabel="success in PyBullet (%)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)

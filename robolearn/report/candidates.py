@@ -35,4 +35,6 @@ def candidates(controller: Controller, state: State, decision: Decision) -> Cand
     colours[~safe.numpy()] = RULED_OUT
     chosen = (commands == decision.command).all(0)
     order = (decision.outlook.rank[:, 0] + 100 * TIER * chosen).argsort().numpy()
-    return Candidates(torch.stack(points, 1).numpy()[order], colours[order], float(value[order[-1]]), bool(decision.escaping))
+    return Candidates(
+        torch.stack(points, 1).numpy()[order], colours[order], float(value[order[-1]]), bool(decision.escaping)
+    )

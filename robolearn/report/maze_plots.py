@@ -42,7 +42,9 @@ def _panels(count: int, title: str, width: float = 4.4) -> tuple[Figure, list[Ax
     return figure, list(figure.subplots(1, count, squeeze=False)[0])
 
 
-def _map(axes: Axes, maze: Maze, values: NDArray[np.floating], title: str, colours: str, low: float, high: float) -> None:
+def _map(
+    axes: Axes, maze: Maze, values: NDArray[np.floating], title: str, colours: str, low: float, high: float
+) -> None:
     image = np.ma.masked_array(values, maze.wall).reshape(maze.size, maze.size)
     axes.imshow(image, colormaps[colours].with_extremes(bad="black"), vmin=low, vmax=high, extent=(0, 1, 1, 0))
     axes.set(title=title, xticks=[], yticks=[])
@@ -58,12 +60,16 @@ def _policy(maze: Maze) -> Figure:
     figure, (axes,) = _panels(1, "The maze and its shortest-path policy")
     _blank(axes, maze, "")
     shown = maze.lattice(-(-maze.size // MOST_ARROWS))
-    axes.quiver(*maze.centres[shown].T, *(maze.policy @ MOVES)[shown].T, angles="xy", pivot="middle", scale=36, width=0.004)
+    axes.quiver(
+        *maze.centres[shown].T, *(maze.policy @ MOVES)[shown].T, angles="xy", pivot="middle", scale=36, width=0.004
+    )
     return figure
 
 
 def _value_maps(maze: Maze, methods: Methods) -> Figure:
-    maps = {"exact": maze.value} | {name: methods[name][0].approximation for name in ("uniform", "cross_entropy", "polished") if name in methods}
+    maps = {"exact": maze.value} | {
+        name: methods[name][0].approximation for name in ("uniform", "cross_entropy", "polished") if name in methods
+    }
     figure, panels = _panels(len(maps), "Value functions", 3.3)
     for axes, (name, values) in zip(panels, maps.items()):
         _map(axes, maze, values, name, "viridis", maze.value.min(), maze.value.max())

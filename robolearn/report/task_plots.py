@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from robolearn.control.controller import Controller
 from robolearn.control.rollout import Outcome, Trace
 from robolearn.learning.learner import Learned
-from robolearn.robot.chance import Chance
 from robolearn.report import palette
+from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import corners
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
@@ -35,7 +35,10 @@ def training_figures(learned: Learned, controller: Controller, evaluation: Trace
     yield "value/V", value_figure(controller, controller.value, first, "V")
     if controller.positive_value is not None:
         yield "value/V_positive", value_figure(controller, controller.positive_value, first, "V⁺")
-    for name, world, trace in (("evaluation", task, evaluation), ("exploration", learned.controller.task, learned.exploration)):
+    for name, world, trace in (
+        ("evaluation", task, evaluation),
+        ("exploration", learned.controller.task, learned.exploration),
+    ):
         yield f"trajectories/{name}", paths_figure(world, trace.truth, trace.run, trace.outcome, name.capitalize())
     if (backward := learned.backward) is not None:
         shown = torch.isin(backward.run, backward.run[backward.sample(MOST_PATHS, Chance())])
@@ -50,7 +53,10 @@ def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:
     figure = Figure((8, min(6.4, 1.9 + 6.6 * (top - bottom) / (right - left))), dpi=90, layout="constrained")
     axes = figure.add_subplot(xlim=(left - 0.15, right + 0.15), ylim=(bottom - 0.15, top + 0.15), aspect="equal")
     axes.set(title=title, xlabel="x (m)", ylabel="y (m)")
-    axes.add_collection(PolyCollection([corners(shape) for shape in task.scenery(state)], color=palette.WALL, lw=0, zorder=3), autolim=False)
+    axes.add_collection(
+        PolyCollection([corners(shape) for shape in task.scenery(state)], color=palette.WALL, lw=0, zorder=3),
+        autolim=False,
+    )
     return figure, axes
 
 
@@ -66,7 +72,9 @@ def value_figure(controller: Controller, value: nn.Module, state: State, name: s
     grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0])
     grid = task.begin(grid.with_history(controller.projection.history))
     values = value(task.observe(grid))[0].masked_fill(task.terminal(grid), -math.inf)
-    figure, axes = _scene(task, state, f"{name} at {task.speed:g} m/s, " + ("best heading" if len(headings) > 1 else "heading along x"))
+    figure, axes = _scene(
+        task, state, f"{name} at {task.speed:g} m/s, " + ("best heading" if len(headings) > 1 else "heading along x")
+    )
     image = axes.pcolormesh(xs, ys, values.reshape(len(headings), len(ys), len(xs)).amax(0), cmap="viridis")
     figure.colorbar(image, label=name, location="bottom" if right - left > 2 * (top - bottom) else "right", shrink=0.7)
     return figure
@@ -77,14 +85,23 @@ def paths_figure(task: Task, states: State, run: Tensor, outcome: Tensor, title:
     first = states.take(torch.tensor([0]))
     figure, axes = _scene(task, first, title)
     if len(states.robots) == 1:  # with other robots about, the target may move
-        axes.add_collection(PolyCollection([corners(shape) for shape in task.markings(first)], color=palette.TARGET), autolim=False)
+        axes.add_collection(
+            PolyCollection([corners(shape) for shape in task.markings(first)], color=palette.TARGET), autolim=False
+        )
     sizes = run.bincount().tolist()
     starts = states.take(torch.searchsorted(run, torch.arange(len(sizes))))
     shown = task.shares_scenery(starts, first).nonzero()[:MOST_PATHS, 0].tolist()
     for index, robot in reversed(list(enumerate(states.robots))):
         paths = torch.stack([robot.x, robot.y], 1).split(sizes)
         colours = ["#c9ced6" if index else ENDINGS[Outcome(int(outcome[each]))][1] for each in shown]
-        axes.add_collection(LineCollection([paths[each].numpy() for each in shown], colors=colours, lw=1, alpha=0.75), autolim=False)
+        axes.add_collection(
+            LineCollection([paths[each].numpy() for each in shown], colors=colours, lw=1, alpha=0.75), autolim=False
+        )
     present = [ENDINGS[kind] for kind in ENDINGS if (outcome[shown] == kind).any()]
-    figure.legend(handles=[Line2D([], [], color=c, label=label) for label, c in present], loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        handles=[Line2D([], [], color=c, label=label) for label, c in present],
+        loc="outside lower center",
+        ncols=4,
+        frameon=False,
+    )
     return figure

@@ -55,11 +55,20 @@ class Window:
         task = self.simulator.task
         floor = Box(float(state.robot.x), float(state.robot.y), 400, 400)
         markings = task.markings(state) if len(state.robots) == 1 else []
-        for shape, colour, top in [(floor, palette.FLOOR, 0.001), *((each, palette.SUCCESS, 0.004) for each in markings)]:
-            size = {"halfExtents": (shape.length / 2, shape.width / 2, top)} if isinstance(shape, Box) else {"radius": shape.radius, "length": 2 * top}
+        for shape, colour, top in [
+            (floor, palette.FLOOR, 0.001),
+            *((each, palette.SUCCESS, 0.004) for each in markings),
+        ]:
+            size = (
+                {"halfExtents": (shape.length / 2, shape.width / 2, top)}
+                if isinstance(shape, Box)
+                else {"radius": shape.radius, "length": 2 * top}
+            )
             kind = pybullet.GEOM_BOX if isinstance(shape, Box) else pybullet.GEOM_CYLINDER
             rgba = [*np.array(ImageColor.getrgb(colour)) / 255, 1]
-            visual = pybullet.createVisualShape(kind, rgbaColor=rgba, specularColor=(0, 0, 0), physicsClientId=client, **size)
+            visual = pybullet.createVisualShape(
+                kind, rgbaColor=rgba, specularColor=(0, 0, 0), physicsClientId=client, **size
+            )
             pybullet.createMultiBody(0, -1, visual, (shape.x, shape.y, 0), physicsClientId=client)
 
     def __call__(self, controller: Controller, state: State, decision: Decision) -> None:
@@ -69,11 +78,16 @@ class Window:
         x, y = float(state.robot.x), float(state.robot.y)
         self.trail.append((x, y))
         self.trail_colours.append(ImageColor.getrgb(palette.ESCAPE if shown.escaping else palette.OURS))
-        between = np.linspace(shown.paths[:, :-1], shown.paths[:, 1:], DOTS, endpoint=False, axis=1).reshape(len(shown.paths), -1, 2)
+        between = np.linspace(shown.paths[:, :-1], shown.paths[:, 1:], DOTS, endpoint=False, axis=1).reshape(
+            len(shown.paths), -1, 2
+        )
         points = np.concatenate([between[::-1].reshape(-1, 2), self.trail[-2000:]])
         colours = np.concatenate([shown.colours[::-1].repeat(between.shape[1], 0), self.trail_colours[-2000:]]) / 255
         raised = np.pad(points, ((0, 0), (0, 1)), constant_values=ABOVE_FLOOR)
-        earlier, self.dots = self.dots, pybullet.addUserDebugPoints(raised.tolist(), colours.tolist(), 5, physicsClientId=client)
+        earlier, self.dots = (
+            self.dots,
+            pybullet.addUserDebugPoints(raised.tolist(), colours.tolist(), 5, physicsClientId=client),
+        )
         pybullet.removeUserDebugItem(earlier, client)
         others = np.mean([(float(robot.x), float(robot.y)) for robot in state.robots], 0)
         distance = 7 * self.simulator.task.robot.radius + 0.8 + 0.8 * math.dist(others, (x, y))

@@ -42,7 +42,9 @@ class FloorPlan:
         if not free.any():
             raise ValueError("the map has no free space")
         self.extent, self.origin = np.array(free.shape[::-1]) * resolution, origin
-        rows, columns = (slice(0, size) for size in free.shape) if whole else ndimage.find_objects(free.view(np.int8))[0]
+        rows, columns = (
+            (slice(0, size) for size in free.shape) if whole else ndimage.find_objects(free.view(np.int8))[0]
+        )
         split = math.ceil(resolution / COARSEST)
         if free[rows, columns].size * split**2 > MOST_CELLS:
             raise ValueError(f"the map's free part has more than {MOST_CELLS:,} cells of 5 cm or less; crop it")

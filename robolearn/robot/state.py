@@ -126,6 +126,11 @@ def tile(tensor: Tensor, times: int) -> Tensor:
     return tensor.unsqueeze(-2).expand(*rows, times, size).reshape(*rows, times * size)
 
 
+def rows(tensors: Sequence[Tensor]) -> Tensor:
+    """Tensors [B] and [N, B] as the rows of one table. `torch.vstack` would be exported as a slow loop."""
+    return torch.cat([tensor[None] if tensor.ndim == 1 else tensor for tensor in tensors])
+
+
 def join(states: Sequence[State]) -> State:
     """Several batches as one."""
     return State.from_tensors([torch.cat(parts, -1) for parts in zip(*(state.tensors() for state in states))])

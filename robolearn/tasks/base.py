@@ -15,7 +15,7 @@ from robolearn.robot.footprint import outline
 from robolearn.robot.response import Response
 from robolearn.robot.scenery import Area, Obstacles, Shape
 from robolearn.robot.stalling import Stalling
-from robolearn.robot.state import Robot, State, join
+from robolearn.robot.state import Robot, State, join, rows
 
 MEAN_HOLD = 1.0
 """Seconds for which exploration holds a random action, on average."""
@@ -196,7 +196,7 @@ class Task(ABC):
     def observe(self, state: State) -> Tensor:
         """All of V's inputs [F, B]."""
         robot = state.robot
-        return torch.vstack([*self.features(state), robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
+        return rows([*self.features(state), robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
 
     def begin(self, state: State) -> State:
         """A start state with its first memory: as if it had always been so."""

@@ -108,7 +108,12 @@ class Dribble(Task):
         """The observable part (equation 11) and the hidden part (equation 12), with vectors in place of angles."""
         forward, defender = state.robots
         heading = defender.yaw - forward.yaw
-        observable = [defender.x - forward.x, *forward.sees(defender.x, defender.y), forward.yaw.cos(), forward.yaw.sin()]
+        observable = [
+            defender.x - forward.x,
+            *forward.sees(defender.x, defender.y),
+            forward.yaw.cos(),
+            forward.yaw.sin(),
+        ]
         return [*observable, heading.cos(), heading.sin(), defender.velocity, *self.opponent_features(state)]
 
     def succeeded(self, state: State) -> Tensor:

@@ -24,10 +24,9 @@ from robolearn.robot.scenery import Disc, Shape
 from robolearn.robot.stalling import Stalling
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
-from robolearn.tasks.terrain import Course, Terrain, area_of, random_course, walls_of
+from robolearn.tasks.terrain import Course, Terrain, area_of, random_course, sample, walls_of
 from robolearn.tasks.worlds import generated_plan, world_size
 
-CLEARANCE, DISTANCE, BOTH = slice(0, 1), slice(1, 2), slice(0, 2)
 SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.45, 1), 0.2  # shares of the limits
 FASTEST_TURN = 2.0
 RINGS = {0.15: range(0, 360, 45), 0.45: range(-105, 106, 35), 1.0: range(-50, 51, 25)}  # share of the reach: bearings
@@ -66,7 +65,10 @@ class Navigate(Task):
     def terrain(self) -> Terrain:
         """The generated worlds to train in, unless this task was set on other courses. The first is an empty hall."""
         hall = random_course(generated_plan(self.robot.radius, None), Chance("hall"))
-        self.courses = [hall, *(_generated_course(self.robot.radius, "training", n) for n in range(self.settings.worlds))]
+        self.courses = [
+            hall,
+            *(_generated_course(self.robot.radius, "training", n) for n in range(self.settings.worlds)),
+        ]
         self.area = area_of(hall.plan)
         return Terrain.of(self.courses)
 
@@ -82,7 +84,7 @@ class Navigate(Task):
         return torch.tensor(np.concatenate(places).T, dtype=torch.float32)
 
     def _begun(self, robot: Robot, sheet: Tensor) -> State:
-        distance = self.terrain.sample(robot.x[None], robot.y[None], sheet, DISTANCE)[0, 0]
+        distance = self.terrain.distance_at(robot, sheet)
         goals = torch.tensor([course.goal for course in self.courses], dtype=torch.float32)[sheet.long()]
         limit = (self.settings.time_limit + TIME_FACTOR * distance / self.speed) / CONTROL_STEP
         return State.of(robot, context=[*goals.T, sheet, limit])
@@ -96,7 +98,9 @@ class Navigate(Task):
         middle = torch.full((count,), world_size(self.robot.radius) / 2)
         return self._begun(Robot.at(middle, middle, chance.uniform(-math.pi, math.pi, count)), torch.zeros(count))
 
-    def in_map(self, occupancy: OccupancyMap, start: Sequence[float] | None, goal: Sequence[float] | None) -> "Navigate":
+    def in_map(
+        self, occupancy: OccupancyMap, start: Sequence[float] | None, goal: Sequence[float] | None
+    ) -> "Navigate":
         """This task with its episodes in a user's map. Whichever of `start` and `goal` is left out is random."""
         try:
             plan = FloorPlan(occupancy, self.robot.radius)
@@ -109,7 +113,11 @@ class Navigate(Task):
     def episodes(self, seed: int, numbers: Sequence[int]) -> tuple["Navigate", State]:
         world = copy.copy(self)
         world.courses = [self.course(seed, number) for number in numbers]
-        world.terrain, world.area, world.footprint = Terrain.of(world.courses), area_of(world.courses[0].plan), outline(self.robot)
+        world.terrain, world.area, world.footprint = (
+            Terrain.of(world.courses),
+            area_of(world.courses[0].plan),
+            outline(self.robot),
+        )
         x, y, yaw = torch.tensor([course.start for course in world.courses], dtype=torch.float32).T
         return world, world._begun(Robot.at(x, y, yaw), torch.arange(len(numbers)).float())
 
@@ -121,7 +129,8 @@ class Navigate(Task):
 
     def features(self, state: State) -> list[Tensor]:
         """Clearance and the slope of the path distance at 20 points around the robot, and how near the goal is."""
-        clearance, distance = self.terrain.sample(*state.robot.points(*self.probes), state.context[2], BOTH).unbind(0)
+        places = self.terrain.places(*state.robot.points(*self.probes), state.context[2])
+        clearance, distance = sample(self.terrain.clearance, places), sample(self.terrain.distance, places)
         slope = ((distance[1:] - distance[:1]) / self.ranges[1:]).clamp(-2, 2)
         reach = self.ranges[-1]
         return [(clearance / reach).clamp(-0.2, 0.8), slope, (distance[:1] / reach).clamp_max(4)]
@@ -131,15 +140,19 @@ class Navigate(Task):
 
     def succeeded(self, state: State) -> Tensor:
         robot = state.robot
-        return (self._from_goal(robot, state) < self.settings.tolerance) & (robot.v.abs() < AT_REST[0]) & (robot.w.abs() < AT_REST[1])
+        return (
+            (self._from_goal(robot, state) < self.settings.tolerance)
+            & (robot.v.abs() < AT_REST[0])
+            & (robot.w.abs() < AT_REST[1])
+        )
 
     def clearance(self, state: State) -> Tensor:
-        centres = self.footprint.centres(state.robot)
-        return self.terrain.sample(*centres, state.context[2], CLEARANCE)[0].amin(0) - self.footprint.radius
+        places = self.terrain.places(*self.footprint.centres(state.robot), state.context[2])
+        return sample(self.terrain.clearance, places).amin(0) - self.footprint.radius
 
     def progress(self, state: State) -> Tensor:
         """The fall in path distance, scaled so that going on at full speed for ever is worth as much as the goal."""
-        distance = self.terrain.sample(state.robot.x[None], state.robot.y[None], state.context[2], DISTANCE)[0, 0]
+        distance = self.terrain.distance_at(state.robot, state.context[2])
         return distance * (-2 * (1 - self.discount) / (self.speed * CONTROL_STEP))
 
     def guard(self, response: Response) -> Callable[[State], Tensor]:
@@ -150,8 +163,12 @@ class Navigate(Task):
 
         def allowed(state: State) -> Tensor:
             future, sheet = stopping_paths(state.robot, commands, response, steps), state.context[2]
-            x, y = self.cover.centres(future._replace(x=future.x.flatten(), y=future.y.flatten(), yaw=future.yaw.flatten()))
-            room = self.terrain.sample(x.reshape(-1, state.size), y.reshape(-1, state.size), sheet, CLEARANCE)
+            x, y = self.cover.centres(
+                future._replace(x=future.x.flatten(), y=future.y.flatten(), yaw=future.yaw.flatten())
+            )
+            room = sample(
+                self.terrain.clearance, self.terrain.places(x.reshape(-1, state.size), y.reshape(-1, state.size), sheet)
+            )
             room = room.reshape(-1, *future.x.shape).amin(0) - self.cover.radius  # [T, A + 1, B]
             # Where even braking at once comes closer than the margin, whatever comes no closer than that is allowed.
             least = (room - SPEED_MARGIN * future.v.abs())[len(state.robot.pending) :].amin(0)
@@ -168,7 +185,9 @@ class Navigate(Task):
         slope = features[len(self.ranges) : len(self.ranges) + ring]
         ahead, left = (-(probe[1 : 1 + ring] * slope).sum(0) for probe in self.probes)
         v, w = features[2 * len(self.ranges) :][:2].unbind(0)
-        error = (torch.atan2(left, ahead) - w * w.abs() / (2 * self.robot.angular_acceleration)).abs()  # once the turn has stopped
+        error = (
+            torch.atan2(left, ahead) - w * w.abs() / (2 * self.robot.angular_acceleration)
+        ).abs()  # once the turn has stopped
         return (v / self.speed).clamp(0, CREEP) * 10 * (FACING - error) - error
 
     def time_is_up(self, state: State, steps: int) -> Tensor:

@@ -13,6 +13,7 @@ from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 from robolearn.robot.route import FloorPlan
 from robolearn.robot.scenery import Area, Box, Shape
+from robolearn.robot.state import Robot
 
 LEAST_APART = 3.0  # metres along the path, between a random start and its goal
 ATTEMPTS = 50
@@ -30,27 +31,39 @@ class Course(NamedTuple):
 class Terrain(NamedTuple):
     """The fields of several courses whose plans have the same grid, stacked as the sheets of one tall image."""
 
-    fields: Tensor  # [1, 2, sheets * rows, columns] clearance and path distance
+    clearance: Tensor  # [1, 1, sheets * rows, columns]
+    distance: Tensor  # likewise: along the path to the goal
     to_unit: Tensor  # [2, 3] from (x, y, 1) to coordinates from -1 to 1 within a sheet
     sheets: int = 1
 
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":
         fields = np.concatenate([course.plan.fields(course.goal) for course in courses], 1)
-        return cls(torch.from_numpy(fields)[None], torch.from_numpy(courses[0].plan.to_unit), len(courses))
+        return cls(*torch.from_numpy(fields)[:, None, None], torch.from_numpy(courses[0].plan.to_unit), len(courses))
 
-    def sample(self, x: Tensor, y: Tensor, sheet: Tensor, layers: slice) -> Tensor:
-        """Some of the fields [layers, N, B] at points [N, B], on each run's `sheet` [B]."""
+    def places(self, x: Tensor, y: Tensor, sheet: Tensor) -> Tensor:
+        """Where to `sample` points [N, B], on each run's `sheet` [B]."""
         (a, b, c), (d, e, f) = (row.unbind(0) for row in self.to_unit.unbind(0))
         across, up = a * x + b * y + c, d * x + e * y + f
         if self.sheets > 1:
-            edge = 1 - 2 * self.sheets / self.fields.shape[2]
+            edge = 1 - 2 * self.sheets / self.clearance.shape[2]
             up = (up.clamp(-edge, edge) + (2 * sheet + 1 - self.sheets)) / self.sheets
-        grid = torch.stack([across, up], -1)[None]
-        return torch.nn.functional.grid_sample(self.fields[:, layers], grid, padding_mode="border", align_corners=False)[0]
+        return torch.stack([across, up], -1)[None]
+
+    def distance_at(self, robot: Robot, sheet: Tensor) -> Tensor:
+        return sample(self.distance, self.places(robot.x[None], robot.y[None], sheet))[0]
 
 
-def random_course(plan: FloorPlan, chance: Chance, start: Sequence[float] | None = None, goal: Sequence[float] | None = None) -> Course:
+def sample(field: Tensor, places: Tensor) -> Tensor:
+    """A field's interpolated values [N, B]."""
+    return torch.nn.functional.grid_sample(field, places, padding_mode="border", align_corners=False).reshape(
+        places.shape[1:3]
+    )
+
+
+def random_course(
+    plan: FloorPlan, chance: Chance, start: Sequence[float] | None = None, goal: Sequence[float] | None = None
+) -> Course:
     """A course that can be driven. Whichever of `start` and `goal` is left out is drawn at random."""
     try:
         ends = [plan.checked(point, name) for point, name in ((start, "start"), (goal, "goal")) if point is not None]
@@ -58,7 +71,9 @@ def random_course(plan: FloorPlan, chance: Chance, start: Sequence[float] | None
         raise RobolearnError(str(error)) from None
     if start is not None and goal is not None:
         if plan.region[ends[0]] != plan.region[ends[1]]:
-            raise RobolearnError(f"the goal ({goal[0]:g}, {goal[1]:g}) cannot be reached from the start: no gap is wide enough")
+            raise RobolearnError(
+                f"the goal ({goal[0]:g}, {goal[1]:g}) cannot be reached from the start: no gap is wide enough"
+            )
         return Course(plan, start, goal)
     for _ in range(1 if ends else ATTEMPTS):
         first = ends[0] if ends else _drawn(plan.passable, chance)
@@ -89,5 +104,7 @@ def walls_of(plan: FloorPlan) -> list[Shape]:
     firsts = np.flatnonzero(np.append(True, (np.diff(runs, axis=0) != (0, 0, 1)).any(1)))
     (left, right, bottom), height = runs[firsts].T, np.diff(firsts, append=len(runs))
     centres = plan.points(bottom + (height - 1) / 2, (left + right - 1) / 2)
-    table = np.column_stack([centres, (right - left) * plan.cell, height * plan.cell, np.full(len(left), plan.origin[2])])
+    table = np.column_stack(
+        [centres, (right - left) * plan.cell, height * plan.cell, np.full(len(left), plan.origin[2])]
+    )
     return [Box(*values) for values in table.tolist()]

@@ -31,7 +31,10 @@ def generated_plan(radius: float, chance: Chance | None) -> FloorPlan:
 
 def rasterised(shapes: Sequence[Shape], area: Area, cell: float) -> OccupancyMap:
     """A map of `area` in which the cells whose centres lie in a shape are blocked. No shape is thinner than a cell."""
-    origin, shape = np.array([area.left, area.bottom]), (round((area.top - area.bottom) / cell), round((area.right - area.left) / cell))
+    origin, shape = (
+        np.array([area.left, area.bottom]),
+        (round((area.top - area.bottom) / cell), round((area.right - area.left) / cell)),
+    )
     free = np.ones(shape, bool)
     for each in shapes:
         outline = (np.array(corners(each)) - origin) / cell
@@ -40,7 +43,10 @@ def rasterised(shapes: Sequence[Shape], area: Area, cell: float) -> OccupancyMap
         if isinstance(each, Disc):
             inside = np.hypot(x, y) <= max(each.radius, 0.71 * cell)
         else:
-            along, across = x * math.cos(each.yaw) + y * math.sin(each.yaw), y * math.cos(each.yaw) - x * math.sin(each.yaw)
+            along, across = (
+                x * math.cos(each.yaw) + y * math.sin(each.yaw),
+                y * math.cos(each.yaw) - x * math.sin(each.yaw),
+            )
             inside = (2 * np.abs(along) <= max(each.length, cell)) & (2 * np.abs(across) <= max(each.width, cell))
         free[low[1] : high[1], low[0] : high[0]] &= ~inside
     return OccupancyMap(free, cell, (*origin, 0.0))
@@ -51,7 +57,11 @@ def _clutter(generator: np.random.Generator, size: float, radius: float, share: 
     for _ in range(int(share * generator.uniform(0.015, 0.05) * (size / radius) ** 2)):
         x, y = generator.uniform(0, size, 2)
         length, width = radius * generator.uniform(0.3, 3.5, 2)
-        shapes.append(Box(x, y, length, width, generator.uniform(0, math.pi)) if generator.random() < 0.5 else Disc(x, y, width / 2))
+        shapes.append(
+            Box(x, y, length, width, generator.uniform(0, math.pi))
+            if generator.random() < 0.5
+            else Disc(x, y, width / 2)
+        )
     return shapes
 
 
@@ -77,7 +87,10 @@ def _rooms(generator: np.random.Generator, size: float, radius: float, share: fl
             continue
         cut, along = generator.uniform(low[axis] + smallest, high[axis] - smallest), 1 - axis
         width = 2 * (radius + ROOM) + 0.08 + radius * generator.exponential(0.8)
-        door, thickness = generator.uniform(low[along], max(low[along], high[along] - width)), radius * generator.uniform(0.3, 1.5)
+        door, thickness = (
+            generator.uniform(low[along], max(low[along], high[along] - width)),
+            radius * generator.uniform(0.3, 1.5),
+        )
         for start, stop in ((low[along], door), (door + width, high[along])):
             middle, length = (start + stop) / 2, max(stop - start, 0)
             shapes.append(Box(middle, cut, length, thickness) if axis else Box(cut, middle, thickness, length))
@@ -92,7 +105,11 @@ def _dead_ends(generator: np.random.Generator, size: float, radius: float, share
     for _ in range(generator.integers(5, 11)):
         (x, y), yaw = generator.uniform(0, size, 2), generator.uniform(0, math.tau)
         depth, width, thickness = radius * generator.uniform((3, 3.2, 0.3), (9, 8, 0.8))
-        for ahead, left, *sides in ((0, width / 2, depth, thickness), (0, -width / 2, depth, thickness), (depth / 2, 0, thickness, width)):
+        for ahead, left, *sides in (
+            (0, width / 2, depth, thickness),
+            (0, -width / 2, depth, thickness),
+            (depth / 2, 0, thickness, width),
+        ):
             place = x + ahead * math.cos(yaw) - left * math.sin(yaw), y + ahead * math.sin(yaw) + left * math.cos(yaw)
             shapes.append(Box(*place, sides[0], sides[1], yaw))
     return shapes

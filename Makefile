@@ -1,0 +1,30 @@
+PYTHON ?= python3
+# On Linux, PyPI's torch brings 3 GB of CUDA. For the CPU build, set this to the URL of PyTorch's CPU wheel index.
+TORCH_INDEX ?=
+
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: demo setup test
+
+demo: .venv/core
+	$(BIN)/python -m robolearn.train
+	$(BIN)/python -m robolearn.drive episodes=1 view=gif
+
+setup: .venv/everything
+
+test: .venv/everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+.venv/core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
+	$(PIP) --editable .
+	touch $@
+
+.venv/everything: .venv/core
+	$(PIP) --editable '.[dev]'
+	touch $@

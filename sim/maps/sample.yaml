@@ -1,0 +1,7 @@
+image: sample.png
+mode: trinary
+resolution: 0.05
+origin: [-1.25, -1.25, 0.0]
+negate: 0
+occupied_thresh: 0.65
+free_thresh: 0.196
