@@ -7,4 +7,4 @@ opponent: learned
 steps: null
 lookahead: 5
 rounds: 0
-backward: ${task.enclosed}
+backward: null  # only where task.enclosed

@@ -12,4 +12,5 @@ horizon: 20.0
 hold: 2
 lookahead: 1
 paper_runs: 10
+paper_horizon: 2.5
 enclosed: false

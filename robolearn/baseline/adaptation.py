@@ -17,6 +17,7 @@ from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 
 STALL = 5  # the paper's d
+LEAST_VARIANCE = 1e-4  # that polishing may reach
 
 
 class Step(NamedTuple):
@@ -140,8 +141,8 @@ def gradient_descent(
     return steps
 
 
-def polish(problem: Problem, start: Basis, iterations: int = 500, least_variance: float = 1e-4) -> list[Step]:
-    """L-BFGS on centres and log widths, with the gradient taken through LSTD. No width falls below `least_variance`."""
+def polish(problem: Problem, start: Basis, iterations: int = 500) -> list[Step]:
+    """L-BFGS on centres and log widths, with the gradient taken through LSTD."""
     from scipy.optimize import minimize
 
     search, steps = Search(), _first(problem, start)
@@ -154,7 +155,7 @@ def polish(problem: Problem, start: Basis, iterations: int = 500, least_variance
         steps.append(best._replace(evaluations=len(steps)))
         return min(score, 1e3 * steps[0].score), gradient.flatten().numpy()
 
-    bounds = [(None, None)] * start.centres.numel() + [(math.log(least_variance), None)] * start.centres.numel()
+    bounds = [(None, None)] * start.centres.numel() + [(math.log(LEAST_VARIANCE), None)] * start.centres.numel()
     options = {"maxfun": iterations, "maxcor": 30}
     minimize(objective, mean.flatten().numpy(), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return steps

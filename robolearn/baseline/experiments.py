@@ -1,4 +1,4 @@
-"""The experiments of sections 5.2 to 5.4, one seed at a time. Whatever a search approximates, these figures are exact."""
+"""The experiments of sections 5.2 to 5.4, one seed at a time. The figures are exact, even if a search is not."""
 
 import time
 from collections.abc import Callable
@@ -23,7 +23,7 @@ MOST_POINTS = 40
 class Adapted(NamedTuple):
     """What one method made of one trace."""
 
-    basis: Basis
+    steps: list[Step]
     approximation: NDArray[np.float64]  # [n²]
     curve: NDArray[np.float64]  # [points, 4] iteration, evaluations, score and mean squared error, up to the result
     seconds: float
@@ -61,14 +61,32 @@ class Trial:
             approximation = self.maze.approximation(basis, weights[0])
             score = float(self.exact.score(basis.at(None), weights))
             curve.append((index, steps[index].evaluations, score, self.maze.mean_squared_error(approximation)))
-        return Adapted(basis, approximation, np.nan_to_num(curve, nan=np.inf, posinf=np.inf), seconds)
+        return Adapted(steps, approximation, np.nan_to_num(curve, nan=np.inf, posinf=np.inf), seconds)
+
+    def _polished(self, searched: list[Step]) -> list[Step]:
+        """L-BFGS, up to the step that best fits the trace's own returns (13).
+
+        It starts from the result of cross-entropy, and perhaps from earlier iterations too; the best try goes on.
+        Polished to the end, the Bellman score (11) fits the noise in the estimated transitions, and the error grows.
+        """
+        starts = [searched[(len(searched) - 1) // 3**earlier].basis for earlier in range(self.settings.polish_starts)]
+        tries = [polish(self.quick, start, self.settings.polish) for start in starts]
+        steps = min(tries, key=lambda each: each[-1].score)
+        if len(tries) > 1:
+            steps += polish(self.quick, steps[-1].basis, 2 * self.settings.polish)
+        if self.settings.score != "bellman":
+            return steps
+        returns = monte_carlo_score(self.exact.experience)
+        bases = Basis(*(torch.stack(parts) for parts in zip(*(step.basis for step in steps))))
+        misfits = returns((self.quick.weights(bases)[:, None] @ bases(returns.states))[:, 0])
+        return steps[: int(misfits.argmin()) + 1]
 
     def run(self, functions: int) -> dict[str, Adapted]:
         """Every method of the experiment, with this many basis functions."""
         settings, problem, seed, start = self.settings, self.quick, self.seed, uniform_basis(functions)
         candidates = settings.candidates or settings.candidates_per_function * functions
         sizes = {"candidates": candidates, "elite": settings.elite, "iterations": settings.iterations}
-        tuned, plain = replace(Search(), **sizes), replace(PLAIN, **sizes)  # type: ignore[arg-type]
+        tuned, plain = replace(Search(centre_spread=settings.centre_spread), **sizes), replace(PLAIN, **sizes)  # type: ignore[arg-type]
         found: dict[str, Adapted] = {}
 
         def placed(basis: Basis) -> list[Step]:
@@ -86,7 +104,7 @@ class Trial:
             "random_search": lambda: random_search(problem, start, tuned, budget(), seed),
             "gradient": lambda: gradient_descent(problem, start, through_weights=False),
             "gradient_through": lambda: gradient_descent(problem, start, through_weights=True),
-            "polished": lambda: polish(problem, found["cross_entropy"].basis, settings.polish, settings.least_variance),
+            "polished": lambda: self._polished(found["cross_entropy"].steps),
         }
         for name, method in methods.items():
             if name in ("uniform", "cross_entropy", *settings.methods):

@@ -74,8 +74,9 @@ class Maze:
         """A trace whose episodes each begin in a random one of the cells marked in `starts`."""
         generator = np.random.default_rng(seed)
         draws, beginnings = generator.random(steps).tolist(), iter(generator.choice(np.flatnonzero(starts), steps + 1))
-        bounds, neighbours = memoryview(self.chances.cumsum(1).ravel()), memoryview(self.neighbours.ravel())
-        goal, cell, pairs = self.goal.tolist(), int(next(beginnings)), []
+        bounds, neighbours = self.chances.cumsum(1).ravel().data, self.neighbours.ravel().data
+        goal, cell = self.goal.tolist(), int(next(beginnings))
+        pairs: list[int] = []
         for draw in draws:
             first = 4 * cell
             entered = neighbours[
@@ -83,7 +84,7 @@ class Maze:
             ]
             pairs += (cell, entered)
             cell = int(next(beginnings)) if goal[entered] else entered
-        cells, index = np.unique(pairs, return_inverse=True)
+        cells, index = np.unique(np.array(pairs), return_inverse=True)
         visited, successor, entered = index[::2], index[1::2], np.array(pairs[1::2])
         arrays = self.centres[cells], visited, successor, self._rewards(entered), self.goal[entered]
         states, *rest = (torch.tensor(array) for array in arrays)

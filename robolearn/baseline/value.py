@@ -66,7 +66,7 @@ class RbfValues(Values):
     def _adapt(
         self, value: nn.Module, patterns: Patterns, chance: Chance, iterations: int, reach: float
     ) -> list[float]:
-        """Weights come from the training runs, and the score (13) from held-out ones. Returns each iteration's score."""
+        """Weights come from the training runs, and the score (13) from held-out ones. Returns the scores."""
         assert isinstance(value, RbfValue)
         held = held_out_runs(patterns.run, chance.child("split"))
         training, judged = patterns.where(~held), patterns.where(held if held.any() else ~held)

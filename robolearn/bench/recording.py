@@ -67,7 +67,7 @@ def write_bag(
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
 
-    def made(kind: str, *parts: object) -> Any:
+    def made(kind: str, *parts: Any) -> Any:
         package, _, name = kind.rpartition("/")
         return store.types[f"{package or 'geometry_msgs'}/msg/{name}"](*parts)
 

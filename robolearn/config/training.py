@@ -1,5 +1,6 @@
 """Settings of a training run. The defaults are in conf/train.yaml and its groups."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +25,7 @@ class MethodSettings(Settings):
     steps: int | None = number(least=200, most=1_000_000)  # exploration budget; null: task.paper_runs whole runs
     opponent_steps: int = number(least=200, most=1_000_000)  # the budget when an opponent has to be learned
     lookahead: int | None = number(least=1, most=20)  # steps projected after the dead time; null: task.lookahead
-    backward: bool = True
+    backward: bool | None = True  # whether to explore backward from the target; null: if task.enclosed
     escape: bool = True
     rounds: int = number(least=0, most=2000)
     patience: int = number(least=1)
@@ -59,6 +60,13 @@ class TrainSettings(CommandSettings):
     optimizer: OptimizerSettings
     model: str | None = None
     device: str = "cpu"
+
+    @property
+    def learned_task(self) -> TaskSettings:
+        """The task as this method learns it. Exploration runs are short, so without refinement values fade sooner."""
+        if self.method.rounds or self.task.paper_horizon is None:
+            return self.task
+        return dataclasses.replace(self.task, horizon=self.task.paper_horizon)
 
 
 def train_settings(values: Mapping[str, Any]) -> TrainSettings:

@@ -55,7 +55,7 @@ def simulate(
     numbers: range,
     spectator: Spectator | None = None,
 ) -> Batch:
-    """The episodes with these `numbers`, side by side. `world` is the task as simulated: it may differ from the controller's."""
+    """The episodes with these `numbers`, side by side, in the task as simulated: the `world`."""
     chance = Chance(seed, "noise", numbers[0])
     world, start = world.episodes(seed, numbers)
     simulator.task, simulator.chance = world, chance.child("sensors")
@@ -68,7 +68,7 @@ def simulate(
 def drive_episodes(
     controller: Controller, world: Task, episodes: int, seed: int, spectator: Spectator | None = None
 ) -> Iterator[Batch]:
-    """PyBullet episodes on every core. The first runs alone, so that `spectator` can watch it and its timing is true."""
+    """PyBullet episodes on every core. The first runs alone, to be watched by `spectator` and timed."""
     groups = [range(first, min(first + BATCH, episodes)) for first in range(1, episodes, BATCH)]
     with Simulator(world, Chance()) as simulator:
         yield simulate(controller, simulator, world, seed, range(1), spectator)

@@ -62,7 +62,10 @@ class Step(nn.Module):
             assert isinstance(controller.task, Navigate)
             controller.task.terrain = Terrain(*terrain)  # the map is an input, so that the goal can change
         nothing = torch.zeros(0, 1)
-        robots = tuple(Robot(*table[:3], table[3:], nothing.reshape(0, 2, 1)) for table in motion[..., None].unbind(0))
+        robots = tuple(
+            Robot(table[0], table[1], table[2], table[3:], nothing.reshape(0, 2, 1))
+            for table in motion[..., None].unbind(0)
+        )
         measured = State(robots, context[:-1, None], nothing)
         carry = torch.where(first > 0, self.carry(controller.begin(measured)), carry)
         parts = iter(carry.split_with_sizes([shape.numel() for shape in self.shapes if shape.numel()]))
@@ -128,7 +131,7 @@ def onnx_bytes(controller: Controller, example: State) -> tuple[bytes, int]:
         ) from error
     assert program is not None
     model = program.model_proto
-    for part in (
+    annotated: tuple[Any, ...] = (
         model,
         model.graph,
         *model.graph.node,
@@ -136,7 +139,8 @@ def onnx_bytes(controller: Controller, example: State) -> tuple[bytes, int]:
         *model.graph.output,
         *model.graph.value_info,
         *model.graph.initializer,
-    ):
+    )
+    for part in annotated:
         del part.metadata_props[:]  # stack traces, with this machine's paths
     onnx.checker.check_model(model)
     return model.SerializeToString(), len(inputs["carry"])

@@ -17,6 +17,9 @@ Spectator = Callable[[Controller, State, Decision], None]
 class Pilot:
     """A driver that carries the controller's belief from one step to the next."""
 
+    belief: Belief
+    runs: Tensor
+
     def __init__(self, controller: Controller, spectator: Spectator | None = None) -> None:
         self.controller, self.spectator = controller, spectator
         self.seconds: deque[float] = deque(maxlen=1000)
@@ -33,8 +36,7 @@ class Pilot:
                 self.belief = Belief(self.belief.state.take(going), pick(self.belief.watch, going))
             belief = self.controller.perceive(self.belief, measured)
         decision = self.controller.decide(belief)
-        self.belief: Belief = decision.belief
-        self.runs: Tensor = runs
+        self.belief, self.runs = decision.belief, runs
         self.seconds.append(time.perf_counter() - started)
         if self.spectator is not None:
             self.spectator(self.controller, belief.state, decision)

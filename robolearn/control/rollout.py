@@ -59,7 +59,7 @@ class Trace(NamedTuple):
         return Driving(self.measured.robots[robot].motion, self.commands[robot], self.run)
 
     def free_driving(self) -> Driving:
-        """The driving of all robots, without the steps that ended in a collision: those show the wall, not the robot."""
+        """The driving of all robots, less the steps that ended in a collision: those show the wall."""
         free = (self.outcome[self.run] != Outcome.COLLISION) | (self.step < self.length[self.run])
         return Driving.joined([self.driving(robot).where(free) for robot in range(len(self.commands))])
 

@@ -21,7 +21,7 @@ COMMAND_TIMEOUT = 0.5  # seconds without a command, after which many robots stop
 
 
 def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
-    """Resample, take velocities from poses, and split wherever something is dropped. `dropped` counts samples by cause."""
+    """Resample, take velocities from poses, and split at every fault. `dropped` counts samples by cause."""
     commands, poses = (_in_order(table, dropped) for table in (streams.commands, streams.poses))
     if len(poses) < 3 or not len(commands):
         return Driving(torch.zeros(5, 0), torch.zeros(2, 0), torch.zeros(0, dtype=torch.long))
@@ -52,7 +52,7 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
     age = time[:-1] - commands[np.searchsorted(commands[:, 0], time[:-1] + 1e-3) - 1, 0]
     idle = (np.abs(velocity) < 0.1 * usual[:, None]).all(0) & (np.abs(command) > 0.2 * usual[:, None]).any(0)
 
-    def during(marks: Array) -> Array:
+    def during(marks: np.ndarray) -> np.ndarray:
         """Whether the step into each sample overlaps a marked interval between two poses."""
         return _mean_held(poses[:-1, 0], marks, time - CONTROL_STEP) > 1e-3
 
@@ -80,7 +80,7 @@ def _in_order(table: Array, dropped: Counter[str]) -> Array:
     return finite[::-1][np.unique(finite[::-1, 0], return_index=True)[1]]
 
 
-def _mean_held(times: Array, values: Array, edges: Array) -> Array:
+def _mean_held(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> Array:
     """The mean, between each two `edges`, of a signal that is zero at first and holds each value from its time on."""
     knots = np.append(times, max(times[-1], edges[-1]) + 1)
     return np.asarray(

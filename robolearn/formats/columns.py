@@ -33,7 +33,7 @@ POSE_ROLES, COMMAND_ROLES = ("x", "y", "yaw", "qx", "qy", "qz", "qw"), ("cmd_v",
 
 
 class Column(NamedTuple):
-    index: int
+    place: int
     name: str
     unit: float | None  # in seconds, metres or radians, if the name says
     topic: str

@@ -132,7 +132,7 @@ class Stored:
             raise RobolearnError(f"{self.path} is not a {noun}: robolearn.{made_by} wrote it")
         if version > VERSIONS[command]:
             raise RobolearnError(
-                f"{self.path} has format version {version}, and this robolearn reads up to {VERSIONS[command]}; upgrade it"
+                f"{self.path} has format version {version}, but this robolearn reads only {VERSIONS[command]}: upgrade"
             )
 
     def read(self, name: str) -> bytes:

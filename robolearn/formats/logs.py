@@ -35,7 +35,7 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
             locating += [part for part in parts if not len(part.commands)]
     if len(commanding) > len(locating):
         raise RobolearnError(
-            f"{commanding[-1].source} has commands but no poses: record the odometry too (nav_msgs/Odometry, or columns "
+            f"{commanding[-1].source} has no poses: record the odometry too (nav_msgs/Odometry, or columns "
             "x, y, yaw), or give the file that has it as log=[COMMANDS,POSES]"
         )
     if len(commanding) < len(locating):

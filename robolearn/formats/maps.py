@@ -55,7 +55,7 @@ def read_map(file: str | Path) -> OccupancyMap:
         raise RobolearnError(f"{path}: mode must be trinary, scale or raw, not {mode}")
     if mode != "raw" and (occupied_above == 1 or free_below == 0):
         raise RobolearnError(
-            f"{path} is not an obstacle map: with its thresholds no cell is occupied or none is free, as in a speed mask"
+            f"{path} is not an obstacle map: as in a speed mask, its thresholds leave nothing occupied or free"
         )
     if free_below > occupied_above:
         raise RobolearnError(f"{path}: free_thresh ({free_below:g}) is above occupied_thresh ({occupied_above:g})")
@@ -84,7 +84,7 @@ def _pixels(path: Path) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
             if image.width * image.height > MOST_CELLS:
                 raise too_large
             if image.mode.startswith("I"):  # 16 bits
-                return np.asarray(image, np.float32) / 257, np.ones((image.height, image.width), bool)
+                return np.asarray(image, np.float32) / np.float32(257), np.ones((image.height, image.width), bool)
             colours = np.asarray(image.convert("RGBA"))
     except Image.DecompressionBombError:
         raise too_large from None

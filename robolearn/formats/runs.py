@@ -56,7 +56,7 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
         return RbfValue(tensors) if settings.value.name == "rbf_ce" else Mlp.restored(tensors)
 
     controller = Controller(
-        make_task(settings.task, settings.robot, limits),
+        make_task(settings.learned_task, settings.robot, limits),
         Projection.restored(weights["projection"]),
         value(weights["value"]),
         lookahead,

@@ -67,7 +67,7 @@ def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
 
 
 def _layout(path: Path, lines: Sequence[str], names: Sequence[str] | None) -> tuple[int, str, Sequence[str]]:
-    """The index of the first line of data, the separator, and the columns' names. Titles above the header are passed."""
+    """Where the data begins, the separator, and the columns' names. Titles above the header are passed over."""
     for (index, line), separator in itertools.product(enumerate(lines[:HEADER_WITHIN]), SEPARATORS):
         cells = next(_rows([line.lstrip("#")], separator), [])
         if names is None and "t" in (roles := recognised(cells)) and len(roles) >= 3:
@@ -99,7 +99,7 @@ def _numbers(
             raise RobolearnError(f"{path}, line {line}: {len(cells)} values, but only {len(names)} columns")
         row = []
         for column in columns.values():
-            text = cells[column.index].strip() if column.index < len(cells) else ""
+            text = cells[column.place].strip() if column.place < len(cells) else ""
             marks |= {mark for mark in ".," if mark in text}
             try:
                 row.append(np.nan if text.lower() in BLANK else float(text.replace(",", ".")))
@@ -131,7 +131,5 @@ def _time_unit(path: Path, time: Array, stated: str | None) -> float:
         if now <= time[0] < 4 * now:
             return TIME_UNITS[unit]
     if (interval := np.median(np.diff(time))) >= 1:
-        raise RobolearnError(
-            f"{path}: times are {interval:g} apart, too far for seconds; if they are milliseconds give time_unit=ms (or us, ns)"
-        )
+        raise RobolearnError(f"{path}: times are {interval:g} apart, too far for seconds; give time_unit=ms, us or ns")
     return 1.0

@@ -63,9 +63,8 @@ def drive(settings: DriveSettings) -> Finished:
         lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
         lines.append(f"Results:   {folder.path}")
         if recorder is not None:
-            lines.append(
-                f"Animation: {folder.write(ANIMATION, recorder.gif(world.episodes(settings.seed, [0])[0], first.trace))}"
-            )
+            gif = recorder.gif(world.episodes(settings.seed, [0])[0], first.trace)
+            lines.append(f"Animation: {folder.write(ANIMATION, gif)}")
         results = dataclasses.asdict(evaluation) | {"failures": dict(faults), "run": str(run.folder)}
         folder.finish(results)
     return Finished(folder.path, results, "\n".join(lines))

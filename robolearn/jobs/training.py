@@ -47,7 +47,7 @@ def train(settings: TrainSettings) -> Trained:
     started = time.perf_counter()
     _check_device(settings.device)
     model = load_model(settings.model) if settings.model else None
-    task = make_task(settings.task, settings.robot, model and model.limits.within(settings.robot.limits))
+    task = make_task(settings.learned_task, settings.robot, model and model.limits.within(settings.robot.limits))
     check_task(task)
     with draft(settings.out, "train", settings.task.name, dataclasses.asdict(settings)) as folder:
         with (

@@ -53,7 +53,7 @@ def check_identifiable(driving: Driving, horizon: int) -> None:
 
 
 def covered(driving: Driving, response: Response) -> Limits:
-    """The range of commands that the data vouches for. It holds standing still, and no speed that the robot cannot reach."""
+    """The commands that the data vouches for: always standing still, and never a speed beyond the robot."""
     ordered, rare = driving.command.sort(1).values, int(RARE * len(driving.run))
     least, most = ordered[:, rare].clamp_max(0).tolist(), ordered[:, -1 - rare].clamp_min(0).tolist()
     reached = float(response.steady(torch.tensor([[most[0]], [0.0]]))[0] / response.gain[0, 0])

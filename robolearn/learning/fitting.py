@@ -78,8 +78,15 @@ class Fitter:
         first, second = [torch.zeros_like(flat)], [torch.zeros_like(flat)]
         if settings.name == "adam":
             return lambda gradient: adam(
-                *([flat], [gradient], first, second, [], count),
-                **{"foreach": False, "amsgrad": False, "maximize": False},  # type: ignore[arg-type]
+                [flat],
+                [gradient],
+                first,
+                second,
+                [],
+                count,
+                foreach=False,
+                amsgrad=False,
+                maximize=False,
                 beta1=0.9,
                 beta2=0.999,
                 lr=settings.step,
@@ -88,7 +95,11 @@ class Fitter:
             )
         second[0].fill_(settings.step)
         return lambda gradient: rprop(
-            *([flat], [gradient], first, second, count),
+            [flat],
+            [gradient],
+            first,
+            second,
+            count,
             foreach=False,
             step_size_min=1e-6,
             step_size_max=settings.largest_step,
@@ -122,6 +133,6 @@ class Fitter:
 
 
 def held_out_runs(run: Tensor, chance: Chance) -> Tensor:
-    """Marks the patterns [N] of a random fifth of the runs. Neighbours in a run are too alike to validate each other."""
+    """Marks the patterns [N] of a random fifth of the runs. Neighbours are too alike to validate each other."""
     names, index = run.unique(return_inverse=True)
     return chance.order(len(names))[index] < min(math.ceil(HELD_OUT_SHARE * len(names)), len(names) - 1)

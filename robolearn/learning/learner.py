@@ -61,7 +61,8 @@ class Learner:
         opponent = fit_opponent(task, trace, self.fitter, chance.child("opponent")) if task.learns_opponent else None
 
         patterns, backward = patterns_of(trace, task, projection.history), None
-        if method.backward and task.targets(1, Chance()) is not None:
+        wanted = task.settings.enclosed if method.backward is None else method.backward
+        if wanted and task.targets(1, Chance()) is not None:
             self.bar.set_description("running backward")
             backward = explore_backward(task, projection, self._inverse(trace, projection), chance.child("backward"))
         if backward is not None:

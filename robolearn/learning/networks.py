@@ -41,7 +41,7 @@ class Mlp(nn.Module):
         return network
 
     def scaled_for(self, inputs: Tensor, unit: Tensor | None = None) -> "Mlp":
-        """Standardise inputs like `inputs` [F, B], ignoring any that never varies, and give outputs in `unit` [O, 1]."""
+        """Standardise inputs like `inputs` [F, B], ignoring constant ones, and give outputs in `unit` [O, 1]."""
         self.mean, self.scale = standardiser(inputs)
         if unit is not None:
             self.unit = unit

@@ -20,7 +20,7 @@ MOST_PATTERNS = 12_000  # of one round
 def detours(label: Tensor, predicted: Tensor) -> Tensor:
     """The paper's figure 3: patterns [N] whose label lies far below the function that validation has vouched for.
 
-    A label bounds the optimal value from below, so one that is too low is a detour, and one that is high is never wrong.
+    A label bounds the optimal value from below, so a low one may be a detour, but a high one is never wrong.
     """
     residual = label - predicted
     spread = (MAD_TO_SPREAD * (residual - residual.median()).abs().median()).clamp_min(LEAST_SPREAD)

@@ -125,8 +125,8 @@ def _draw_candidates(canvas: Canvas, decision: Candidates) -> None:
         chosen = index == len(decision.paths) - 1
         canvas.line(path, tuple(colour), 3 if chosen else 1.5)
         if chosen:
-            canvas.shape(Disc(*path[-1], FINE * 6 / canvas.scale), palette.INK)
-        canvas.shape(Disc(*path[-1], FINE * (4.5 if chosen else 3.5) / canvas.scale), tuple(colour))
+            canvas.shape(Disc(path[-1, 0], path[-1, 1], FINE * 6 / canvas.scale), palette.INK)
+        canvas.shape(Disc(path[-1, 0], path[-1, 1], FINE * (4.5 if chosen else 3.5) / canvas.scale), tuple(colour))
 
 
 def _draw_robot(canvas: Canvas, world: Task, pose: list[float], colour: str, ball: bool) -> None:
@@ -164,7 +164,7 @@ def _colour_table() -> Image.Image:
     pairs = [(paint, ground) for paint in paints for ground in (palette.FLOOR, palette.TARGET)] + [
         (palette.INK, "white")
     ]
-    fades = [np.linspace(*map(ImageColor.getrgb, pair), 10) for pair in pairs]
+    fades = [np.linspace(ImageColor.getrgb(paint), ImageColor.getrgb(ground), 10) for paint, ground in pairs]
     scale = palette.by_rank(np.linspace(0, 1, 40))
     table = Image.new("P", (1, 1))
     table.putpalette(np.concatenate([*fades, scale, (scale + 250) / 2]).astype(np.uint8).tobytes())

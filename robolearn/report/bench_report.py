@@ -70,7 +70,7 @@ def _driving(label: str, drives: list[Results]) -> list[object]:
 
 
 def race_figure(results: Results) -> Figure:
-    """Success in PyBullet against robot steps and against seconds: a dot for each of our runs, a line for each peer's."""
+    """Success against robot steps and against seconds: a dot for each of our runs, a line for each peer's."""
     figure = Figure((10, 4), dpi=90, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, ours, theirs, name in zip(

@@ -89,7 +89,7 @@ def _bases(maze: Maze, methods: Methods) -> Figure:
     figure, panels = _panels(2, "Basis functions, at one standard deviation")
     for axes, name in zip(panels, ("uniform", "cross_entropy")):
         _blank(axes, maze, name)
-        basis = methods[name][0].basis
+        basis = methods[name][0].steps[-1].basis
         for (x, y), (width, height) in zip(basis.centres.tolist(), (2 * basis.variances.sqrt()).tolist()):
             axes.add_patch(Ellipse((x, y), width, height, fill=False, color="C0"))
             axes.plot(x, y, "C0+")

@@ -61,7 +61,7 @@ def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:
 
 
 def value_figure(controller: Controller, value: nn.Module, state: State, name: str) -> Figure:
-    """A value function over our robot's position, at the task's speed and the best heading. The rest is as in `state`."""
+    """A value function over our robot's position, at the task's speed. All else is as in `state`."""
     task = controller.task
     left, right, bottom, top = task.area
     cell = math.sqrt((right - left) * (top - bottom) / CELLS)

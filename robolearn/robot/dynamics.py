@@ -9,7 +9,7 @@ from robolearn.robot.state import Robot, State
 
 
 class Dynamics(ABC):
-    """Advances a batch of runs. `runs` [B] numbers the runs still going by their place in the batch given to `reset`."""
+    """Advances a batch of runs. `runs` [B] numbers those still going by their place in the batch given to `reset`."""
 
     def reset(self, state: State) -> State:
         """Begin runs from any state, moving ones too, and return that state as this dynamics holds it."""

@@ -156,7 +156,7 @@ class Navigate(Task):
         return distance * (-2 * (1 - self.discount) / (self.speed * CONTROL_STEP))
 
     def guard(self, response: Response) -> Callable[[State], Tensor]:
-        """The braking check: an action is allowed if the robot can then still stop short of every obstacle and at the goal."""
+        """The braking check: after the action, the robot must be able to stop short of obstacles and at the goal."""
         commands = torch.cat([self.commands, torch.zeros(2, 1)], 1)  # the last one is braking at once
         steps = steps_to_stop(response, *self.commands.abs().amax(1).tolist())
         margin, tolerance = self.settings.braking_margin + 2 * self.robot.position_noise, self.settings.tolerance

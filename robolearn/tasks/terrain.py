@@ -39,7 +39,8 @@ class Terrain(NamedTuple):
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":
         fields = np.concatenate([course.plan.fields(course.goal) for course in courses], 1)
-        return cls(*torch.from_numpy(fields)[:, None, None], torch.from_numpy(courses[0].plan.to_unit), len(courses))
+        clearance, distance = torch.from_numpy(fields)[:, None, None]
+        return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), len(courses))
 
     def places(self, x: Tensor, y: Tensor, sheet: Tensor) -> Tensor:
         """Where to `sample` points [N, B], on each run's `sheet` [B]."""
