@@ -46,5 +46,7 @@ def trained(name, task, **overrides):
 corridor = trained("corridor_run", "corridor")
 dribble = trained("dribble_run", "dribble")
 passage = trained("passage_run", "passage", method={"patience": 2})
-navigate = trained("navigate_run", "navigate", robot="jackal", method={"runs": 400, "patience": 2}, **{"task.worlds": 32})
+navigate = trained(
+    "navigate_run", "navigate", robot="jackal", method={"runs": 400, "patience": 2}, **{"task.worlds": 32}
+)
 quick = trained("quick_run", "corridor", **QUICK)

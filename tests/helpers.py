@@ -49,7 +49,9 @@ def scripted(task, start, commands, dynamics=None):
 
 
 def command(name, *arguments, **options):
-    return subprocess.run([sys.executable, "-m", f"robolearn.{name}", *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [sys.executable, "-m", f"robolearn.{name}", *map(str, arguments)], capture_output=True, text=True, **options
+    )
 
 
 def results_of(folder):

@@ -1,4 +1,5 @@
 name: values
+seeds: 3
 rows:
   corridor_mlp: [task=corridor, method=paper]
   corridor_rbf_ce: [task=corridor, method=paper, value=rbf_ce]

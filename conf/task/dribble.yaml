@@ -9,4 +9,5 @@ action_noise: 0.0
 opponent: ${method.opponent}
 lookahead: 3
 paper_runs: 500
+paper_horizon: 2.0
 enclosed: false

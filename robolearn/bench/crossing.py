@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from robolearn.bench.barn import AREA, CELL, GOAL, CylinderWorlds
-from robolearn.bench.mppi import MppiDriver, Tuning, ideal
+from robolearn.bench.mppi import MppiDriver, ideal, tuned
 from robolearn.config.commands import ExportSettings
 from robolearn.control.evaluation import Evaluation, drive_episodes
 from robolearn.control.parallel import spread
@@ -49,10 +49,11 @@ def cross(run: Run, worlds: Worlds) -> Evaluation:
     return Evaluation.of(trace.outcome, trace.length, 1000 * statistics.median(seconds))
 
 
-def cross_with_mppi(run: Run, worlds: Worlds, with_projection: bool, tuning: Tuning) -> Evaluation:
+def cross_with_mppi(run: Run, worlds: Worlds, with_projection: bool) -> Evaluation:
     """MPPI in every world, with the run's robot, and its P or ideal kinematics."""
     barn = _barn(run, worlds)
     model = run.controller.projection if with_projection else ideal(barn)
+    tuning = tuned(with_projection, barn.robot.dead_time)
 
     def episode(number: int) -> tuple[Trace, float]:
         world, start = barn.episodes(0, [number])

@@ -19,15 +19,22 @@ SAMPLES, HORIZON = 1000, 30
 class Tuning(NamedTuple):
     """The cost of a step is its path distance in metres, plus these."""
 
-    temperature: float = 1.0
+    temperature: float = 0.3
     noise: float = 0.5  # as a share of the limits
     collision: float = 100.0
     room: float = 0.15  # clearance under which `nearness` is paid
-    nearness: float = 10.0
+    nearness: float = 3.0
     speed: float = 1.0  # the share of the top speed that it may command
 
 
-TUNED = {"ideal kinematics": Tuning(), "our P": Tuning()}
+def tuned(with_projection: bool, dead_time: float) -> Tuning:
+    """The best of a small search on ten BARN worlds, by success and then by time.
+
+    A planner that knows nothing of the dead time has to keep more room, and to slow down as that grows.
+    """
+    if with_projection:
+        return Tuning()
+    return Tuning(room=0.2, nearness=10, speed=0.8) if dead_time < 0.2 else Tuning(room=0.2, nearness=5, speed=0.35)
 
 
 def ideal(task: Navigate) -> Projection:

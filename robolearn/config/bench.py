@@ -12,11 +12,11 @@ PEERS = ("dqn", "ppo", "dqn_in_p")
 
 @dataclass(frozen=True)
 class SuiteSettings(Settings):
-    """`rows` maps a label to the overrides of `train`, and `drives` maps a label to those of `drive`."""
+    """`rows` maps a label to the overrides of `train`, and `drives` maps a label to those of `drive`, if any."""
 
     name: str = "custom"
     rows: dict[str, Any] = field(default_factory=dict)
-    drives: dict[str, Any] = field(default_factory=lambda: {"": []})
+    drives: dict[str, Any] = field(default_factory=dict)
     seeds: int = number(5, least=1, most=100)
     episodes: int = number(250, least=1, most=100_000)
     peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from robolearn.learning.projection import Projection
 from robolearn.robot.kinematics import path
-from robolearn.robot.state import Robot, State, pick, tile
+from robolearn.robot.state import Robot, State, tile
 from robolearn.tasks.base import Task
 
 
@@ -21,11 +21,9 @@ class Forecast:
     def __init__(self, task: Task, projection: Projection, state: State, others: Sequence[Tensor], steps: int) -> None:
         self.task, self.state, self.steps, self.actions = task, state, steps, task.commands.shape[1]
         self.commands = [task.commands[..., None].expand(-1, -1, state.size).flatten(1), *others]
-        # Which state each column of the batch starts from, among those of all robots side by side
-        source = torch.cat(
-            [torch.arange(state.size).repeat(self.actions), torch.arange(state.size, len(state.robots) * state.size)]
-        )
-        everyone = Robot(*(pick(torch.cat(parts, -1) if others else parts[0], source) for parts in zip(*state.robots)))
+        everyone = Robot(*(tile(tensor, self.actions) for tensor in state.robot))
+        if others:
+            everyone = Robot(*(torch.cat(parts, -1) for parts in zip(everyone, *state.robots[1:])))
         acting = projection.acting_while_held(everyone.pending, torch.cat(self.commands, 1), steps)
         moves, velocities = projection.unroll(everyone.velocity, acting)
         x, y, yaw = path(moves, everyone)
@@ -33,9 +31,15 @@ class Forecast:
         ours, *theirs = table.split_with_sizes([command.shape[1] for command in self.commands], -1)
         self.motions = [ours, *(tile(motion, self.actions) for motion in theirs)]
         """For each robot: x, y, yaw, v and w [5, T, A * B]."""
+        self._merged: dict[tuple[int, int], State] = {}
 
     def during(self, first: int, stop: int) -> State:
         """The states after steps `first` to `stop` - 1, in one batch by step, action and run. They have no history."""
+        if (first, stop) not in self._merged:
+            self._merged[first, stop] = self._merge(first, stop)
+        return self._merged[first, stop]
+
+    def _merge(self, first: int, stop: int) -> State:
         count = (stop - first) * self.actions
         nothing = self.state.memory.new_zeros(0, count * self.state.size)
         motions = (motion[:, first:stop].flatten(1) for motion in self.motions)

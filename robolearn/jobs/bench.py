@@ -31,7 +31,7 @@ def run_suite(settings: BenchSettings) -> Finished:
     rows = {
         label: overrides for label, overrides in suite.rows.items() if settings.only is None or label in settings.only
     }
-    drives = suite.drives
+    drives = suite.drives or ({} if worlds else {"default": []})
     if suite.name == "maps":
         drives = {Path(file).stem: [f"map={file}"] for file in settings.maps or ["sample"]}
     seeds = range(settings.seed, settings.seed + suite.seeds)
@@ -100,15 +100,14 @@ def _peers(settings: BenchSettings, records: dict[str, list[Record]], folder: Pa
 def _cross(records: dict[str, list[Record]], worlds: list, mppi: bool, folder: Path) -> dict[str, Record]:
     """Add the cylinder worlds to our records' drives, and return MPPI's results with the robot of each row."""
     from robolearn.bench.crossing import cross, cross_with_mppi
-    from robolearn.bench.mppi import TUNED
 
     found = {}
     for label, each in records.items():
         for record in each:
             path = Path(record["run"], "cylinders.json")
             record["drives"]["cylinders"] = _kept(path, cross, load_run(record["run"]), worlds)
-        for kind, tuning in TUNED.items() if mppi else ():
-            arguments = load_run(each[0]["run"]), worlds, kind == "our P", tuning
+        for kind in ("our P", "ideal kinematics") if mppi else ():
+            arguments = load_run(each[0]["run"]), worlds, kind == "our P"
             found[f"{label}: MPPI, {kind}"] = _kept(
                 folder / f"mppi-{label}-{kind[:3]}.json", cross_with_mppi, *arguments
             )

@@ -67,7 +67,9 @@ class Projection(nn.Module, Dynamics):
         change = self.response.change(velocity, steady)
         if self.residual is None or self.seen is None:
             return velocity + change, None
-        faster, slip = self.residual(torch.cat([velocity, change, acting]).clamp(*self.seen)).split_with_sizes([2, 3])
+        faster, slip = self.residual.forward(torch.cat([velocity, change, acting]).clamp(*self.seen)).split_with_sizes(
+            [2, 3]
+        )
         return velocity + change + faster, slip
 
     def forward(self, robot: Robot, command: Tensor) -> Robot:

@@ -30,6 +30,7 @@ NEARLY_LEARNED = 0.98  # and that from which it stops after twice as many
 EASING = 3.0  # training noise is divided by this whenever it proves more than the robot can cope with,
 DEADLINES = ((12, 0.5), (30, 0.95))  # which is when so many rounds under it have not brought this success
 FAILURE_COST = 10.0
+TIE = 0.001
 GAIN = 0.01  # a smaller rise of the score does not count as progress
 
 
@@ -125,9 +126,11 @@ class Refinement:
         return rollout
 
     def _try(self) -> None:
-        result, self.last_trial = verdict(self.trial(self.best.score)), self.round
+        result, self.last_trial = verdict(self.trial(self.best.score - TIE)), self.round
         if result.score > self.best.score + GAIN:
             self.stale = 0
+        elif result.success >= LEARNED and abs(result.score - self.best.score) < TIE:
+            self.stale += self.method.patience // 2 + 1  # two different V that tie are a sign that there is no better
         if result.score > self.best.score:
             self.best, self.best_weights = result, self._weights()
         self.log("refinement/best_success", self.best.success, self.round)

@@ -46,7 +46,7 @@ class World:
             fixedTimeStep=CONTROL_STEP / SUBSTEPS,
             enableFileCaching=0,
             deterministicOverlappingPairs=1,
-            solverResidualThreshold=1e-9,
+            enableConeFriction=0,  # the solver then converges, in little more than half the time
             physicsClientId=client,
         )
         plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)

@@ -23,7 +23,8 @@ SIDE_CONE = math.radians(30)  # beams this close to square with a side wall are 
 class Corridor(Task):
     settings: CorridorSettings
     pictured_headings = (0.0,)
-    laser_bearings: Tensor = torch.arange(-180, 180, 4).float().deg2rad()
+    # A ray is the dearest thing in this simulation, so beams are sparse, but denser fore and aft for the end walls.
+    laser_bearings: Tensor = torch.tensor([*range(-180, 180, 15), -175, -170, -10, -5, 5, 10, 170, 175]).deg2rad()
 
     def __init__(self, settings: CorridorSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
         super().__init__(settings, robot, limits)

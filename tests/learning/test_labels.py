@@ -74,7 +74,11 @@ def test_a_detour_is_found_and_does_not_dent_the_value_function():
 def test_the_fit_loop_takes_the_steps_of_torchs_own_optimizer(name):
     ours, theirs = torch.tensor([1.0, -2.0]), torch.tensor([1.0, -2.0], requires_grad=True)
     Fitter(OptimizerSettings(name, 0.05, 0.3)).fit(None, [ours], lambda _: (ours**4).sum(), None, None, 12)
-    optimizer = torch.optim.Adam([theirs], 0.05) if name == "adam" else torch.optim.Rprop([theirs], 0.05, step_sizes=(1e-6, 0.3))
+    optimizer = (
+        torch.optim.Adam([theirs], 0.05)
+        if name == "adam"
+        else torch.optim.Rprop([theirs], 0.05, step_sizes=(1e-6, 0.3))
+    )
     for _ in range(12):
         optimizer.zero_grad()
         (theirs**4).sum().backward()

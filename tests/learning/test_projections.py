@@ -37,7 +37,9 @@ def test_p_finds_the_robot(dead_time, gain):
 def test_unrolling_a_held_command_is_stepping_it(delay, blend, seed):
     response, chance = exact_projection(task_of().robot).response, Chance(seed)
     projection = Projection(delay, response._replace(blend=torch.full((1, 1), blend)))
-    robot = Robot.at(torch.zeros(3), 0, 0)._replace(velocity=chance.normal(2, 3), pending=chance.normal(projection.history, 2, 3))
+    robot = Robot.at(torch.zeros(3), 0, 0)._replace(
+        velocity=chance.normal(2, 3), pending=chance.normal(projection.history, 2, 3)
+    )
     command = chance.normal(2, 3)
     for velocity in projection.unroll(robot.velocity, projection.acting_while_held(robot.pending, command, 6))[1]:
         robot = projection(robot, command)

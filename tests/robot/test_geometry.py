@@ -38,7 +38,12 @@ def test_steps_add_up_to_a_path_and_can_be_recovered_and_undone(seed):
 
 @pytest.mark.parametrize(
     ("shape", "point", "distance"),
-    [(Box(0, 0, 2, 4), (4, 6), 5), (Box(0, 0, 2, 4), (0.5, 0), -0.5), (Box(0, 0, 2, 4, math.pi / 2), (0, 3), 2), (Disc(1, 1, 1), (4, 5), 4)],
+    [
+        (Box(0, 0, 2, 4), (4, 6), 5),
+        (Box(0, 0, 2, 4), (0.5, 0), -0.5),
+        (Box(0, 0, 2, 4, math.pi / 2), (0, 3), 2),
+        (Disc(1, 1, 1), (4, 5), 4),
+    ],
 )
 def test_signed_distances(shape, point, distance):
     assert Obstacles([shape]).distance(*torch.tensor(point)[:, None, None]) == pytest.approx(distance, abs=1e-6)
@@ -53,8 +58,14 @@ def test_the_cover_contains_the_outline(length, width):
 
 @given(seeds, st.sampled_from([0, 0.1, 0.3]))
 def test_the_closed_form_stop_is_no_shorter_than_stepping_through_it(seed, dead_time):
-    projection, chance = exact_projection(settings_of(robot="jackal", **{"robot.dead_time": dead_time}).robot), Chance(seed)
-    robot, command = Robot.at(0, 0, 0, chance.uniform(0, 2, 4)).with_history(projection.history), torch.tensor([[2.0], [0]])
+    projection, chance = (
+        exact_projection(settings_of(robot="jackal", **{"robot.dead_time": dead_time}).robot),
+        Chance(seed),
+    )
+    robot, command = (
+        Robot.at(0, 0, 0, chance.uniform(0, 2, 4)).with_history(projection.history),
+        torch.tensor([[2.0], [0]]),
+    )
     bound = stopping_paths(robot, command, projection.response, steps_to_stop(projection.response, 2, 2)).x[-1, 0]
     for step in range(20):
         robot = projection(robot, command.expand(2, 4) * (step == 0))
@@ -85,6 +96,8 @@ def test_a_gap_must_fit_the_widened_circle(gap, reachable):
 def test_cells_and_points_agree_under_any_origin(x, y, yaw):
     plan = FloorPlan(OccupancyMap(room(1.0), 0.05, (x, y, yaw)), 0.1)
     point = plan.points(np.array([24]), np.array([14]))[0]  # past the border, 10.5 cells along and 20.5 up
-    assert point == pytest.approx([x + 0.525 * math.cos(yaw) - 1.025 * math.sin(yaw), y + 0.525 * math.sin(yaw) + 1.025 * math.cos(yaw)])
+    assert point == pytest.approx(
+        [x + 0.525 * math.cos(yaw) - 1.025 * math.sin(yaw), y + 0.525 * math.sin(yaw) + 1.025 * math.cos(yaw)]
+    )
     assert plan.cell_of(point) == (24, 14)
     assert plan.to_unit @ [*point, 1] == pytest.approx([2 * 14.5 / 108 - 1, 2 * 24.5 / 68 - 1], abs=1e-4)

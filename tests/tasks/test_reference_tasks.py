@@ -13,7 +13,9 @@ from robolearn.robot.state import join
 from robolearn.tasks.checker import check_task
 
 
-@pytest.mark.parametrize(("name", "actions", "limit"), [("corridor", 37, 150), ("dribble", 3, 150), ("passage", 5, 400)])
+@pytest.mark.parametrize(
+    ("name", "actions", "limit"), [("corridor", 37, 150), ("dribble", 3, 150), ("passage", 5, 400)]
+)
 def test_the_reference_tasks_have_their_actions_and_time_limits(name, actions, limit):
     task = task_of(name)
     check_task(task)
@@ -45,7 +47,9 @@ def defender_by_the_book(x, y, yaw, v, own, top):
 
 @given(st.integers(0, 10**6), st.booleans())
 def test_the_defender_follows_its_rule_on_a_delayed_view(seed, ranges):
-    task = task_of("dribble", **({"task.defender_speed": [0.5, 0.8], "task.defender_delay": [0, 0.7]} if ranges else {}))
+    task = task_of(
+        "dribble", **({"task.defender_speed": [0.5, 0.8], "task.defender_delay": [0, 0.7]} if ranges else {})
+    )
     chance = Chance(seed)
     start = task.starts(1, chance)
     trace = scripted(task, start, task.exploration(25, 1, chance), exact_projection(task.robot))
