@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ MEASURES = "process.json"
 def measured(command: str, overrides: Sequence[str], out: Path, threads: int | None) -> dict[str, Any]:
     """The command's results, with `process_seconds` and `memory_mb`. One that finished earlier is not run again."""
     if not (out / MEASURES).exists():
+        if (out / MANIFEST).exists():  # it finished, but the benchmark was stopped before it noted the time
+            shutil.rmtree(out)
         environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
         arguments = [sys.executable, "-m", f"robolearn.{command}", *overrides, f"out={out}"]
         with tempfile.TemporaryFile("w+") as messages:

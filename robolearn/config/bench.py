@@ -21,6 +21,7 @@ class SuiteSettings(Settings):
     episodes: int = number(250, least=1, most=100_000)
     peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task
     peer_steps: int = number(450_000, least=100)  # robot steps after which a peer is given up
+    recorded: dict[str, Any] = field(default_factory=dict)  # a robot to record and fit, for rows with model=RECORDED
     mppi: bool = False  # whether pytorch_mppi drives the cylinder worlds too
 
     def check(self, prefix: str = "") -> None:

@@ -12,10 +12,13 @@ from robolearn.control.controller import Controller
 from robolearn.control.parallel import spread
 from robolearn.control.pilot import Pilot, Spectator
 from robolearn.control.rollout import Outcome, Rollout, Trace
-from robolearn.physics.simulator import BATCH, Simulator
+from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
 from robolearn.tasks.base import Task
+
+BATCH = 10
+"""Episodes simulated side by side. They share the controller's work, but each world costs 34 MB."""
 
 
 class Batch(NamedTuple):

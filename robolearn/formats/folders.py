@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 import time
@@ -25,7 +26,7 @@ NOUNS = {"train": "training run", "fit": "robot model", "export": "export"}
 
 
 def unique_name(prefix: str) -> str:
-    return f"{prefix}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', prefix)[:60]}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -89,7 +90,7 @@ def draft(out: str | Path | None, command: str, label: str, settings: Mapping[st
             try:
                 yield Draft(path, command, resumed)
             except RobolearnError:
-                if not resumed:  # the folder held nothing before, so all that is in it is ours
+                if not resumed and not any(path.glob(f"*/{MANIFEST}")):  # all in it is ours, and of no use
                     for entry in path.iterdir():
                         shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
                     if created:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +12,10 @@ from tqdm import tqdm
 
 from robolearn.bench.barn import read_cylinders
 from robolearn.bench.commands import measured
+from robolearn.bench.recording import wander, write_bag
 from robolearn.config.bench import BenchSettings
+from robolearn.config.composition import compose
+from robolearn.config.training import train_settings
 from robolearn.errors import require_extra
 from robolearn.formats.folders import draft, write_atomically
 from robolearn.formats.runs import load_run
@@ -19,12 +23,15 @@ from robolearn.jobs.finished import Finished
 from robolearn.report.bench_report import race_figure, tables
 from robolearn.report.board import png
 
+RECORDED_SECONDS = 180
 Record = dict[str, Any]
 
 
 def run_suite(settings: BenchSettings) -> Finished:
     """An interrupted suite goes on where it was, if it is given the same settings and `out`."""
     suite = settings.suite
+    if suite.recorded:
+        require_extra("logs", "rosbags")
     if suite.peers or settings.cylinders:
         require_extra("bench", "stable_baselines3", "pytorch_mppi", "onnxruntime")
     worlds = read_cylinders(settings.cylinders) if settings.cylinders else []
@@ -40,7 +47,8 @@ def run_suite(settings: BenchSettings) -> Finished:
 
         def ours(label: str, seed: int) -> Record:
             run, threads = folder.path / f"{label}-{seed}", 1 if settings.jobs > 1 else None
-            trained = measured("train", [*rows[label], f"seed={seed}"], run, threads)
+            overrides = [each.replace("=RECORDED", f"={folder.path / f'model-{seed}'}") for each in rows[label]]
+            trained = measured("train", [*overrides, f"seed={seed}"], run, threads)
             driving = [f"run={run}", f"seed={seed}", f"episodes={suite.episodes}", "view=none"]
             driven = {
                 name: measured("drive", [*driving, *more], run / f"drive-{name}", threads)
@@ -48,6 +56,8 @@ def run_suite(settings: BenchSettings) -> Finished:
             }
             return {"seed": seed, "run": str(run), "train": trained, "drives": driven}
 
+        for seed in seeds if suite.recorded else ():
+            _record_and_fit(suite.recorded, seed, folder.path)
         with ThreadPoolExecutor(settings.jobs) as pool:
             pending = {label: [pool.submit(ours, label, seed) for seed in seeds] for label in rows}
             try:
@@ -66,6 +76,15 @@ def run_suite(settings: BenchSettings) -> Finished:
             folder.write("race.png", png(race_figure(results)))
         folder.finish(results)
     return Finished(folder.path, results, f"{summary}\n\nResults: {folder.path}")
+
+
+def _record_and_fit(flaws: dict[str, Any], seed: int, folder: Path) -> None:
+    """Record a flawed pioneer into a bag, and fit a model to that alone."""
+    bag = folder / f"bag-{seed}"
+    if not (bag / "metadata.yaml").exists():
+        shutil.rmtree(bag, ignore_errors=True)
+        write_bag(bag, wander(train_settings(compose("train", {"robot": flaws})).robot, RECORDED_SECONDS, seed))
+    measured("fit", [f"log={bag}", f"seed={seed}"], folder / f"model-{seed}", 1)
 
 
 def _kept(path: Path, work: Callable[..., Any], *arguments: Any) -> Any:

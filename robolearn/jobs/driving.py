@@ -95,7 +95,12 @@ def _newest_run() -> Path:
 def _world(run: Run, settings: DriveSettings) -> Task:
     """The task as it is simulated: the run's own, with the overrides applied."""
     stored, trained = run.settings, dataclasses.asdict(run.settings.robot)
-    another = "name" in settings.robot and "mass" in settings.robot  # a whole robot file, not single values
+    another = settings.robot.keys() >= {
+        "width",
+        "mass",
+        "wheel_radius",
+        "track",
+    }  # a whole robot file, not single values
     robot = build(RobotSettings, settings.robot if another else trained | settings.robot, "robot.")
     options = stored.task.options | settings.task.get("options", {})
     if unknown := options.keys() - stored.task.options.keys():

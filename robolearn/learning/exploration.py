@@ -6,12 +6,13 @@ import torch
 
 from robolearn.control.parallel import spread
 from robolearn.control.rollout import Rollout, Trace
-from robolearn.physics.simulator import BATCH, Simulator
+from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import State
 from robolearn.tasks.base import Task
 
+BATCH = 5  # runs simulated side by side
 RUNS_AT_LEAST = 10  # a budget is shared among this many runs or more, so that no one run spends it
 
 

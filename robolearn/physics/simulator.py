@@ -15,9 +15,6 @@ from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
 
-BATCH = 5
-"""Runs that are worth simulating side by side: they share the controller's work, but each world costs 34 MB."""
-
 
 class Simulator(Dynamics):
     """The task's robots among the task's scenery. Close it, or use it in a `with` block, to free its worlds."""

@@ -1,0 +1,69 @@
+seed: 1
+out: null
+robot:
+  name: pioneer
+  width: 0.4
+  length: null
+  mass: 9.0
+  wheel_radius: 0.0975
+  track: 0.33
+  top_speed: 0.8
+  top_turn_rate: 3.141592653589793
+  acceleration: 0.5
+  angular_acceleration: 3.490658503988659
+  dead_time: 0.1
+  gain: 1.0
+  wheel_mismatch: 0.0
+  position_noise: 0.0
+  yaw_noise: 0.0
+task:
+  name: corridor
+  source: ''
+  options: {}
+  speed: 0.8
+  time_limit: 15.0
+  action_noise: 0.0
+  training_noise: 1.047
+  margin: 0.05
+  horizon: 20.0
+  hold: 2
+  lookahead: 1
+  paper_runs: 10
+  paper_horizon: 2.5
+  enclosed: false
+  width: 0.8
+  length: 8.0
+  scatter: false
+method:
+  name: refined
+  opponent: rule
+  steps: 1000
+  opponent_steps: 20000
+  lookahead: null
+  backward: true
+  escape: true
+  rounds: 80
+  patience: 8
+  runs: 1000
+  decisions: 12
+  epochs: 30
+  trace_decay: 0.9
+  random_actions: 0.1
+value:
+  name: mlp
+  width: 64
+  depth: 2
+  epochs: 300
+optimizer:
+  name: rprop
+  step: 0.003
+  largest_step: 0.1
+model: null
+device: cpu
+limits:
+  least_speed: -0.8
+  most_speed: 0.8
+  least_turn_rate: -3.141592653589793
+  most_turn_rate: 3.141592653589793
+lookahead: 1
+noise: 1.0470000291354293
