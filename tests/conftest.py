@@ -45,8 +45,8 @@ def trained(name, task, **overrides):
 
 corridor = trained("corridor_run", "corridor")
 dribble = trained("dribble_run", "dribble")
-passage = trained("passage_run", "passage", method={"patience": 2})
+passage = trained("passage_run", "passage", **{"task.patience": 2})
 navigate = trained(
-    "navigate_run", "navigate", robot="jackal", method={"runs": 400, "patience": 2}, **{"task.worlds": 32}
+    "navigate_run", "navigate", robot="jackal", method={"runs": 400}, **{"task.worlds": 32, "task.patience": 2}
 )
 quick = trained("quick_run", "corridor", **QUICK)

@@ -6,7 +6,6 @@ lookahead: null
 backward: true
 escape: true
 rounds: 80
-patience: 8
 runs: 1000
 decisions: 12
 epochs: 30

@@ -23,6 +23,7 @@ class TaskSettings(Settings):
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
     hold: int = number(3, least=1, most=20)  # steps between two decisions in refinement
     lookahead: int = number(4, least=1, most=20)  # steps for which an action is projected, after the dead time
+    patience: int = number(8, least=1)  # rounds without gain after which refinement stops
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
     paper_horizon: float | None = number(None, least=0.5)  # the horizon of method=paper, if it is another
     enclosed: bool = True  # whether obstacles may hide the target, so that V can have local maxima

@@ -28,7 +28,6 @@ class MethodSettings(Settings):
     backward: bool | None = True  # whether to explore backward from the target; null: if task.enclosed
     escape: bool = True
     rounds: int = number(least=0, most=2000)
-    patience: int = number(least=1)
     runs: int = number(least=16, most=100_000)  # imagined runs a round
     decisions: int = number(least=2, most=1000)  # decisions of each run in a round
     epochs: int = number(least=1, most=10_000)  # epochs of V a round

@@ -30,7 +30,6 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 VERSION = 1
-OUTPUTS = ["command", "next_carry", "flags"]
 STUCK_STEPS = 200
 
 
@@ -60,7 +59,13 @@ class Runtime:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level, options.enable_mem_reuse = 1, 3, False
         self._session = onnxruntime.InferenceSession(self._read("controller.onnx"), options, ["CPUExecutionProvider"])
-        self._inputs = {"context": np.array([*self.about["context"], 0], np.float32)}
+        # The graph reads and writes these arrays in place, which saves a tenth of a decision's time.
+        self._binding, self._inputs = self._session.io_binding(), dict[str, Any]()
+        self._bind(motion=np.zeros((self.about["robots"], 5)), context=[*self.about["context"], 0])
+        self._bind(carry=np.zeros(self.about["carry"]), first=[1])
+        self._outputs = [np.zeros(size, np.float32) for size in (2, self.about["carry"], 3)]
+        for name, array in zip(("command", "next_carry", "flags"), self._outputs):
+            self._binding.bind_ortvalue_output(name, onnxruntime.OrtValue.ortvalue_from_numpy(array))
         self._plan: Any = None
         self._goal: Sequence[float] | None = None
         self.reset()
@@ -68,6 +73,11 @@ class Runtime:
             self._read("map.npz")
             with np.load(self.folder / "map.npz", allow_pickle=False) as stored:
                 self.set_map(stored["free"], float(stored["resolution"]), stored["origin"].tolist())
+
+    def _bind(self, **inputs: Any) -> None:
+        for name, values in inputs.items():
+            self._inputs[name] = np.ascontiguousarray(values, np.float32)
+            self._binding.bind_ortvalue_input(name, onnxruntime.OrtValue.ortvalue_from_numpy(self._inputs[name]))
 
     def _read(self, name: str) -> bytes:
         content = (self.folder / name).read_bytes()
@@ -77,13 +87,13 @@ class Runtime:
 
     def reset(self, context: Sequence[float] | None = None) -> None:
         """Begin a new episode, with the task's `context` if that changes."""
-        self._inputs |= {"carry": np.zeros(self.about["carry"], np.float32), "first": np.ones(1, np.float32)}
+        self._inputs["first"][0] = 1
         self._ended: str | None = None
         self._checked = False
         if context is not None:
             if len(context) != len(self.about["context"]) or not np.isfinite(context).all():
                 raise ValueError(f"the context must be {len(self.about['context'])} finite numbers")
-            self._inputs["context"] = np.array([*context, 0], np.float32)
+            self._bind(context=[*context, 0])
 
     def set_map(self, free: Any, resolution: float, origin: Sequence[float]) -> None:
         """Navigate in another map. `free` [rows, columns] has row 0 at the bottom, as in nav_msgs/OccupancyGrid."""
@@ -104,8 +114,7 @@ class Runtime:
         if self._plan is None:
             raise ValueError("a goal needs a navigate controller with a map")
         clearance, distance = self._plan.fields((x, y))[:, None, None]
-        self._inputs |= {"clearance": clearance, "distance": distance, "to_unit": self._plan.to_unit}
-        self._inputs["context"] = np.array([x, y, 0, 0, 0], np.float32)
+        self._bind(clearance=clearance, distance=distance, to_unit=self._plan.to_unit, context=[x, y, 0, 0, 0])
         self._inputs["carry"][:2] = self.about["fresh_watch"]
         self._goal, self._ended, self._checked = (x, y), None, False
 
@@ -129,12 +138,13 @@ class Runtime:
             self._checked = True
         if self._ended:
             return self._stop(self._ended)
-        self._inputs["motion"] = motion
-        command, carry, flags = self._session.run(OUTPUTS, self._inputs)
+        self._inputs["motion"][:] = motion
+        self._session.run_with_iobinding(self._binding)
+        command, carry, flags = self._outputs
         arrived, escaping, waited = flags.tolist()
         if not math.isfinite(sum(carry.tolist())):
             return self._stop("non-finite input")
-        self._inputs["carry"], self._inputs["first"][0] = carry, 0
+        self._inputs["carry"][:], self._inputs["first"][0] = carry, 0
         if arrived or waited > STUCK_STEPS:
             self._ended = "at goal" if arrived else "stuck"
             return self._stop(self._ended)

@@ -46,7 +46,8 @@ def test_the_wheel_holds_the_whole_tree_and_works_outside_it():
     with zipfile.ZipFile(next(Path("dist").iterdir())) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
         wheel.extractall("site")
-    script = "from robolearn import api, conf; print(conf.__file__); print(api.drive(api.train(method='paper').folder).summary)"
+    script = "from robolearn import api, conf; run = api.train(method='paper').folder; "
+    script += "print(conf.__file__, api.drive(run).summary)"
     done = subprocess.run(
         [sys.executable, "-c", script],
         env=os.environ | {"PYTHONPATH": "site"},

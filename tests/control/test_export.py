@@ -85,8 +85,8 @@ def test_a_navigator_takes_new_goals_and_reports_when_it_is_stuck(exported):
 def test_a_dry_run_needs_only_numpy_and_onnxruntime(exported):
     run, folder = exported("corridor")
     log = api.drive(run, episodes=1).folder / "trajectories.csv"
-    script = f"{ONLY_NUMPY}; sys.argv[1:] = [{str(log)!r}]; runpy.run_path({str(folder / 'runtime.py')!r}, run_name='__main__')"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    script = f"{ONLY_NUMPY}; runpy.run_path({str(folder / 'runtime.py')!r}, run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", script, log], capture_output=True, text=True, check=True)
     assert "109 driving, 1 at goal" in done.stderr
 
 

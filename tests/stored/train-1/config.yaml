@@ -28,6 +28,7 @@ task:
   horizon: 20.0
   hold: 2
   lookahead: 1
+  patience: 8
   paper_runs: 10
   paper_horizon: 2.5
   enclosed: false
@@ -43,7 +44,6 @@ method:
   backward: true
   escape: true
   rounds: 80
-  patience: 8
   runs: 1000
   decisions: 12
   epochs: 30
