@@ -18,6 +18,7 @@ HEADER_WITHIN = 50  # lines
 LARGEST_FILE = 2**30
 BLANK = ("", "nan", "na", "n/a", "null", "none")
 EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # about what Unix time reads in each unit
+COMMENT = re.compile(r"\s*#(?![A-Z]+[!?/])")  # but not a spreadsheet's #N/A or #VALUE!
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -93,7 +94,7 @@ def _numbers(
     """The wanted columns, with NaN for blank cells. Empty rows, comments and repeats of the header are passed."""
     table, marks = [], set()
     for line, cells in enumerate(rows, first):
-        if not any(map(str.strip, cells)) or cells[0].lstrip().startswith("#") or cells == names:
+        if not any(map(str.strip, cells)) or COMMENT.match(cells[0]) or cells == names:
             continue
         if any(map(str.strip, cells[len(names) :])):
             raise RobolearnError(f"{path}, line {line}: {len(cells)} values, but only {len(names)} columns")

@@ -73,6 +73,7 @@ def train(settings: TrainSettings) -> Trained:
             "physics_steps": learned.physics_steps,
             "imagined_steps": learned.imagined_steps,
             "rounds": learned.rounds,
+            "uses_positive_value": controller.positive_value is not None,
             "trained_for_noise": round(controller.noise, 3),
             "seconds": round(time.perf_counter() - started, 2),
             "evaluated_on": "model" if model else "pybullet",

@@ -34,6 +34,7 @@ class Learned(NamedTuple):
     controller: Controller
     exploration: Trace
     backward: BackwardRuns | None
+    positive_value: nn.Module | None  # V+, whether or not the controller kept it
     physics_steps: int
     imagined_steps: int
     rounds: int
@@ -83,16 +84,24 @@ class Learner:
             self.bar.set_postfix_str(f"success inside P {refinement.success:.0%}", refresh=False)
             self.bar.update(refinement.round - self.bar.n)
         value.load_state_dict(refinement.best_weights)
+        positive_value = None
         if method.escape and task.settings.enclosed:
             self.bar.set_description("fitting V+")
-            self._add_positive_value(controller, patterns, refinement)
+            positive_value = self._add_positive_value(controller, patterns, refinement)
 
         explored = int(trace.length.sum())
         imagined = (
             refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
         )
         return Learned(
-            controller, trace, backward, 0 if self.model else explored, imagined, refinement.round, first_fit
+            controller,
+            trace,
+            backward,
+            positive_value,
+            0 if self.model else explored,
+            imagined,
+            refinement.round,
+            first_fit,
         )
 
     def _explore(self) -> Trace:
@@ -134,16 +143,18 @@ class Learner:
         )
         return {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}
 
-    def _add_positive_value(self, controller: Controller, patterns: Patterns, refinement: Refinement) -> None:
-        """Fit V+ to the runs that reached the target. After refinement, keep it only if it does no harm inside P."""
+    def _add_positive_value(
+        self, controller: Controller, patterns: Patterns, refinement: Refinement
+    ) -> nn.Module | None:
+        """Fit V+ to the runs that reached the target. A refined controller keeps it if it does no harm inside P."""
         if refinement.round:
             patterns = patterns.plus(patterns_of(refinement.trial().trace(), self.task, controller.projection.history))
         positive = patterns.where(patterns.label > 0)
         if len(positive.run.unique()) < 2:
-            return
+            return None
         some = self.chance.child("positive").order(len(positive.run))[:POSITIVE_PATTERNS].sort().values
-        controller.positive_value = self._fit_value(
-            "positive_value", positive.where(some), self.settings.value.epochs // 2
-        )
+        value = self._fit_value("positive_value", positive.where(some), self.settings.value.epochs // 2)
+        controller.positive_value = value
         if refinement.round and verdict(refinement.trial()).success < refinement.best.success:
             controller.positive_value = None
+        return value

@@ -130,7 +130,9 @@ class Refinement:
         if result.score > self.best.score + GAIN:
             self.stale = 0
         elif result.success >= LEARNED and abs(result.score - self.best.score) < TIE:
-            self.stale += self.task.settings.patience // 2 + 1  # two different V that tie are a sign that there is no better
+            self.stale += (
+                self.task.settings.patience // 2 + 1
+            )  # two different V that tie are a sign that there is no better
         if result.score > self.best.score:
             self.best, self.best_weights = result, self._weights()
         self.log("refinement/best_success", self.best.success, self.round)

@@ -33,8 +33,8 @@ def training_figures(learned: Learned, controller: Controller, evaluation: Trace
     """A run's pictures, with their names in TensorBoard. `controller` is the learned one as it faced `evaluation`."""
     task, first = controller.task, evaluation.truth.take(torch.tensor([0]))
     yield "value/V", value_figure(controller, controller.value, first, "V")
-    if controller.positive_value is not None:
-        yield "value/V_positive", value_figure(controller, controller.positive_value, first, "V⁺")
+    if learned.positive_value is not None:
+        yield "value/V_positive", value_figure(controller, learned.positive_value, first, "V⁺")
     for name, world, trace in (
         ("evaluation", task, evaluation),
         ("exploration", learned.controller.task, learned.exploration),
@@ -75,7 +75,9 @@ def value_figure(controller: Controller, value: nn.Module, state: State, name: s
     figure, axes = _scene(
         task, state, f"{name} at {task.speed:g} m/s, " + ("best heading" if len(headings) > 1 else "heading along x")
     )
-    image = axes.pcolormesh(xs, ys, values.reshape(len(headings), len(ys), len(xs)).amax(0), cmap="viridis")
+    image = axes.pcolormesh(
+        xs.numpy(), ys.numpy(), values.reshape(len(headings), len(ys), len(xs)).amax(0).numpy(), cmap="viridis"
+    )
     figure.colorbar(image, label=name, location="bottom" if right - left > 2 * (top - bottom) else "right", shrink=0.7)
     return figure
 

@@ -83,7 +83,7 @@ class Gateway(Task):
         return state.robot.x > 2.5
 
     def obstacles(self):
-        return [Box(0.5, side * 2.7, 0.1, 4) for side in (-1, 1)]
+        return [Box(0.5, side * 3.5, 0.1, 4) for side in (-1, 1)]
 
 
 def test_v_alone_is_trapped_at_a_local_maximum_and_v_plus_gets_out():

@@ -82,7 +82,7 @@ def room(gap):
 
 def test_the_path_distance_goes_round_a_wall():
     plan = FloorPlan(OccupancyMap(room(1.0), 0.05, (0, 0, 0)), 0.1)
-    clearance, distance = plan.fields((4, 0.5))[(slice(None), *plan.cell_of((1, 0.5)))]
+    clearance, distance = plan.fields((4, 0.5))[(slice(None), *plan.cell_of((1, 0.51)))]
     assert clearance == pytest.approx(0.525, abs=0.03)
     assert distance == pytest.approx(2 * math.hypot(1.5, 1.8), rel=0.1)
 
