@@ -15,10 +15,6 @@
       <origin xyz="0 0 $chassis_height"/><geometry>$chassis</geometry>
       <material name="paint"><color rgba="$colour"/></material>
     </visual>
-    <visual>
-      <origin xyz="$nose_ahead 0 $nose_height"/><geometry><sphere radius="$nose_radius"/></geometry>
-      <material name="white"><color rgba="1 1 1 1"/></material>
-    </visual>
   </link>
 
   <link name="left_wheel">
@@ -58,7 +54,11 @@
     </inertial>
     <collision><origin xyz="$caster_ahead 0 0"/><geometry><sphere radius="$caster_radius"/></geometry></collision>
     <collision><origin xyz="-$caster_ahead 0 0"/><geometry><sphere radius="$caster_radius"/></geometry></collision>
-    <visual><geometry><sphere radius="0.001"/></geometry></visual>
+    <visual>
+      <!-- The mark on the robot's front. A link has one colour, so it cannot be on the chassis. -->
+      <origin xyz="$nose_ahead 0 $nose_height"/><geometry><sphere radius="$nose_radius"/></geometry>
+      <material name="white"><color rgba="1 1 1 1"/></material>
+    </visual>
   </link>
   <joint name="caster_mount" type="fixed">
     <parent link="chassis"/><child link="casters"/><origin xyz="0 0 $caster_height"/>

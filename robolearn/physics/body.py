@@ -32,7 +32,7 @@ def _urdf(robot: RobotSettings, ours: bool) -> str:
         chassis_inertia=0.85 * robot.mass * robot.width**2 / 8,
         mass_height=-0.9 * radius,
         nose_ahead=0.33 * length,
-        nose_height=radius,
+        nose_height=5 * radius / 3,
         nose_radius=0.09 * length,
         part_mass=0.05 * robot.mass,
         part_inertia=0.025 * robot.mass * radius**2,

@@ -50,8 +50,8 @@ class Window:
 
     def _dress(self, state: State, client: int) -> None:
         pybullet.removeAllUserDebugItems(client)
-        pybullet.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0, physicsClientId=client)
-        pybullet.configureDebugVisualizer(pybullet.COV_ENABLE_MOUSE_PICKING, 0, physicsClientId=client)
+        for feature in (pybullet.COV_ENABLE_GUI, pybullet.COV_ENABLE_MOUSE_PICKING, pybullet.COV_ENABLE_SHADOWS):
+            pybullet.configureDebugVisualizer(feature, 0, physicsClientId=client)
         task = self.simulator.task
         floor = Box(float(state.robot.x), float(state.robot.y), 400, 400)
         markings = task.markings(state) if len(state.robots) == 1 else []
