@@ -8,5 +8,4 @@ candidates: 200
 elite: 0.05
 iterations: 60
 centre_spread: 0.1
-polish_starts: 3
 methods: [cross_entropy_plain, polished]

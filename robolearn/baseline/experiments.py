@@ -64,22 +64,24 @@ class Trial:
         return Adapted(steps, approximation, np.nan_to_num(curve, nan=np.inf, posinf=np.inf), seconds)
 
     def _polished(self, searched: list[Step]) -> list[Step]:
-        """L-BFGS, up to the step that best fits the trace's own returns (13).
-
-        It starts from the result of cross-entropy, and perhaps from earlier iterations too; the best try goes on.
-        Polished to the end, the Bellman score (11) fits the noise in the estimated transitions, and the error grows.
-        """
+        """L-BFGS from the result of cross-entropy and from earlier iterations, which lie in other basins."""
         starts = [searched[(len(searched) - 1) // 3**earlier].basis for earlier in range(self.settings.polish_starts)]
         tries = [polish(self.quick, start, self.settings.polish) for start in starts]
+        if self.settings.score == "bellman":
+            return self._best_on_returns(tries, searched[-1].score)
         steps = min(tries, key=lambda each: each[-1].score)
-        if len(tries) > 1:
-            steps += polish(self.quick, steps[-1].basis, 2 * self.settings.polish)
-        if self.settings.score != "bellman":
-            return steps
+        return steps + polish(self.quick, steps[-1].basis, 2 * self.settings.polish)
+
+    def _best_on_returns(self, tries: list[list[Step]], to_beat: float) -> list[Step]:
+        """Of the steps that score `to_beat` or less, the one that best fits the trace's own returns, and the way to it.
+
+        Polished to the end, the Bellman score (11) fits the noise in the estimated transitions, and the error grows.
+        """
         returns = monte_carlo_score(self.exact.experience)
-        bases = Basis(*(torch.stack(parts) for parts in zip(*(step.basis for step in steps))))
-        misfits = returns((self.quick.weights(bases)[:, None] @ bases(returns.states))[:, 0])
-        return steps[: int(misfits.argmin()) + 1]
+        ways = [steps[: last + 1] for steps in tries for last, step in enumerate(steps) if step.score <= to_beat]
+        ways = ways or [tries[0]]
+        bases = Basis(*(torch.stack(parts) for parts in zip(*(way[-1].basis for way in ways))))
+        return ways[int(returns((self.quick.weights(bases)[:, None] @ bases(returns.states))[:, 0]).argmin())]
 
     def run(self, functions: int) -> dict[str, Adapted]:
         """Every method of the experiment, with this many basis functions."""

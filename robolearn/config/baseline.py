@@ -24,7 +24,7 @@ class ExperimentSettings(Settings):
     iterations: int = number(least=1, most=10_000)
     centre_spread: float = number(0.2, above=0, most=10)  # of tuned cross-entropy's first candidates
     polish: int = number(300, least=1, most=100_000)  # evaluations of L-BFGS from each start
-    polish_starts: int = number(1, least=1, most=10)
+    polish_starts: int = number(3, least=1, most=10)
     methods: list[str] = field(default_factory=list)
 
     def check(self, prefix: str = "") -> None:
