@@ -47,7 +47,7 @@ class Terrain(NamedTuple):
         (a, b, c), (d, e, f) = (row.unbind(0) for row in self.to_unit.unbind(0))
         across, up = a * x + b * y + c, d * x + e * y + f
         if self.sheets > 1:
-            edge = 1 - 2 * self.sheets / self.clearance.shape[2]
+            edge = 1 - self.sheets / self.clearance.shape[2]
             up = (up.clamp(-edge, edge) + (2 * sheet + 1 - self.sheets)) / self.sheets
         return torch.stack([across, up], -1)[None]
 
