@@ -5,5 +5,6 @@ functions: [4, 6, 9, 16, 25, 36]
 score: monte_carlo
 candidates_per_function: 20
 elite: 0.05
-iterations: 10
+iterations: 25  # smoothing slows the tuned search
+plain_iterations: 10
 methods: [em, cross_entropy_plain]

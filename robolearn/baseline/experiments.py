@@ -89,6 +89,7 @@ class Trial:
         candidates = settings.candidates or settings.candidates_per_function * functions
         sizes = {"candidates": candidates, "elite": settings.elite, "iterations": settings.iterations}
         tuned, plain = replace(Search(centre_spread=settings.centre_spread), **sizes), replace(PLAIN, **sizes)  # type: ignore[arg-type]
+        plain = replace(plain, iterations=settings.plain_iterations or settings.iterations)
         found: dict[str, Adapted] = {}
 
         def placed(basis: Basis) -> list[Step]:

@@ -22,6 +22,7 @@ class ExperimentSettings(Settings):
     candidates_per_function: int = number(20, least=2, most=1000)  # where `candidates` is null
     elite: float = number(above=0, most=0.99)
     iterations: int = number(least=1, most=10_000)
+    plain_iterations: int | None = number(None, least=1, most=10_000)  # where the paper's search gets fewer
     centre_spread: float = number(0.2, above=0, most=10)  # of tuned cross-entropy's first candidates
     polish: int = number(300, least=1, most=100_000)  # evaluations of L-BFGS from each start
     polish_starts: int = number(3, least=1, most=10)
