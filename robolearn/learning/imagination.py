@@ -31,7 +31,7 @@ class Explorer:
         controller, robot = self.controller, measured.robot
         if step == 0:
             self.chosen = robot.pending
-        if step % controller.task.settings.hold == 0:
+        if step % controller.task.hold == 0:
             # The world's pending commands have noise in them. The controller knows only what it chose.
             state = measured._replace(robots=(robot._replace(pending=pick(self.chosen, runs)), *measured.robots[1:]))
             outlook = controller.outlook(state)
@@ -64,7 +64,7 @@ def imagine_round(
     V does not see the clock, so the time limit's -1 is spread over all steps: each moves the label towards -1 by
     1 - γ. A run that stalls for ever is then worth as little as a collision, and the robot gains nothing by hiding.
     """
-    task, hold = controller.task, controller.task.settings.hold
+    task, hold = controller.task, controller.task.hold
     explorer = Explorer(controller, randomness, chance)
     noise, margin = controller.practised_noise, task.settings.margin
     rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)

@@ -73,7 +73,7 @@ class Learner:
         started = time.perf_counter()
         value = self._fit_value("value", patterns, method.epochs if method.rounds else self.settings.value.epochs)
         first_fit = self._judged(value, patterns, time.perf_counter() - started)
-        controller = Controller(task, projection, value, method.lookahead or task.settings.lookahead, opponent=opponent)
+        controller = Controller(task, projection, value, method.lookahead or task.lookahead, opponent=opponent)
         refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
         if checkpoint is not None:
             refinement.resume(checkpoint)

@@ -17,6 +17,8 @@ from robolearn.robot.scenery import Area, Obstacles, Shape
 from robolearn.robot.stalling import Stalling
 from robolearn.robot.state import Robot, State, join, rows
 
+MOST_STRETCH = 4.0
+
 MEAN_HOLD = 1.0
 """Seconds for which exploration holds a random action, on average."""
 
@@ -52,6 +54,9 @@ class Task(ABC):
         self.speed = min(settings.speed, self.limits.most_speed)
         """The commanded speed. A slower robot gets more time in proportion."""
         self.step_limit = steps_in(settings.time_limit * settings.speed / self.speed)
+        stretch = min(settings.speed / self.speed, MOST_STRETCH)
+        self.hold, self.lookahead = round(stretch * settings.hold), round(stretch * settings.lookahead)
+        """In steps. A slower robot takes more, or its actions would differ too little for V to tell them apart."""
         horizon = settings.horizon or max(0.4 * settings.time_limit, 0.5)
         self.discount = 1 - CONTROL_STEP / horizon * self.speed / settings.speed
         """γ for one step. It follows the task's length, so that the target is felt from the start."""
