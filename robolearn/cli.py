@@ -1,6 +1,7 @@
 """What the commands share: Hydra in front, one line for any bad input, and the exit status."""
 
 import os
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,16 +24,19 @@ from robolearn.config.schema import explain
 from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import OUTPUTS, unique_name
 
-BAD_INPUT, NOT_LEARNED, INTERRUPTED = 1, 3, 130
+BAD_INPUT, INTERRUPTED = 1, 130
 PATH_KEYS = {"out", "run", "model", "map", "log", "holdout", "source", "task.source", "cylinders", "maps"}
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
 
-Job = Callable[[dict[str, Any]], tuple[int, dict[str, Any]]]
-"""From the composed config to an exit status and the results."""
+Checker = Callable[[dict[str, Any]], Any]
+"""From the composed config to a command's typed settings."""
 
 
-def main(name: str, description: str | None, job: Job) -> NoReturn:
-    """Run `job` as the Hydra app that conf/NAME.yaml configures, once or as a sweep, and exit."""
+def main(name: str, description: str | None, checked: Checker, job: str) -> NoReturn:
+    """Run `job` as the Hydra app that conf/NAME.yaml configures, once or as a sweep, and exit.
+
+    `job` is given as "module:function". It is imported only once the settings are checked, as torch takes seconds.
+    """
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(sys.argv))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
     with _plain_errors():
@@ -44,7 +48,7 @@ def main(name: str, description: str | None, job: Job) -> NoReturn:
             sweep.prepare(folder)
             extra.append(f"hydra.sweep.dir={_quoted(str(folder))}")
         sys.argv[1:] = _flags_first(arguments + extra)
-        hydra.main("pkg://robolearn.conf", name, version_base="1.3")(_as_task(job))()
+        hydra.main("pkg://robolearn.conf", name, version_base="1.3")(_as_task(checked, job))()
         status = sweep.summarise(folder) if sweeping else 0
     sys.exit(status)
 
@@ -94,14 +98,17 @@ def _flags_first(arguments: list[str]) -> list[str]:
     return sorted(arguments, key=lambda argument: "=" in argument and not argument.startswith("-"))
 
 
-def _as_task(job: Job) -> Callable[[DictConfig], None]:
+def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
     def task(config: DictConfig) -> None:
         runtime = HydraConfig.get()
         folders = [Path(source.path) for source in runtime.runtime.config_sources if source.schema == "file"]
 
         def run(**more: Any) -> tuple[int, dict[str, Any]]:
             values = cast(dict, OmegaConf.to_container(config, resolve=True))
-            return job(with_located_source(values | more, [*folders, Path.cwd()]))
+            settings = checked(with_located_source(values | more, [*folders, Path.cwd()]))
+            finished = pkgutil.resolve_name(job)(settings)
+            print(finished.summary)
+            return finished.status, finished.results
 
         if runtime.mode == RunMode.MULTIRUN:
             sweep.run_job(runtime, partial(run, out=runtime.runtime.output_dir))

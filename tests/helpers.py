@@ -11,7 +11,7 @@ import torch
 from robolearn.config.composition import compose
 from robolearn.config.training import train_settings
 from robolearn.control.rollout import Rollout
-from robolearn.learning.projection import Projection
+from robolearn.models.projection import Projection
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.response import Response

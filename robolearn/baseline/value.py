@@ -13,8 +13,8 @@ from robolearn.baseline.scores import Score
 from robolearn.baseline.temporal import lstd
 from robolearn.learning.fitting import held_out_runs
 from robolearn.learning.labels import Patterns
-from robolearn.learning.networks import standardiser
 from robolearn.learning.value import Values
+from robolearn.models.networks import standardiser
 from robolearn.robot.chance import Chance
 
 TRACE_DECAY = 0.9

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP
 from robolearn.learning.identification import OBEDIENT
-from robolearn.learning.projection import Projection
+from robolearn.models.projection import Projection
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.navigate import Navigate
 

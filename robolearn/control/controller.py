@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from robolearn.control.forecast import Forecast
-from robolearn.learning.networks import Mlp
-from robolearn.learning.projection import Projection
+from robolearn.models.networks import Mlp
+from robolearn.models.projection import Projection
 from robolearn.robot.stalling import UNWATCHED
 from robolearn.robot.state import State, rows
 from robolearn.tasks.base import Task

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from robolearn.learning.projection import Projection
+from robolearn.models.projection import Projection
 from robolearn.robot.kinematics import path
 from robolearn.robot.state import Robot, State, tile
 from robolearn.tasks.base import Task

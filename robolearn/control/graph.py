@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from robolearn.control.controller import Belief, Controller
 from robolearn.errors import RobolearnError, require_extra
-from robolearn.learning.networks import Mlp
+from robolearn.models.networks import Mlp
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.navigate import Navigate
 from robolearn.tasks.terrain import Terrain

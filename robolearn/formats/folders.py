@@ -49,8 +49,8 @@ def _json(content: Mapping[str, Any]) -> bytes:
 class Draft:
     """A folder that a command is writing."""
 
-    def __init__(self, path: Path, command: str, resumed: bool) -> None:
-        self.path, self.command, self.resumed = path, command, resumed
+    def __init__(self, path: Path, command: str) -> None:
+        self.path, self.command = path, command
         self.checksums: dict[str, str] = {}
 
     def write(self, name: str, content: bytes) -> Path:
@@ -88,7 +88,7 @@ def draft(out: str | Path | None, command: str, label: str, settings: Mapping[st
             resumed = _may_resume(path, intent)
             write_atomically(path / UNFINISHED, intent)
             try:
-                yield Draft(path, command, resumed)
+                yield Draft(path, command)
             except RobolearnError:
                 if not resumed and not any(path.glob(f"*/{MANIFEST}")):  # all in it is ours, and of no use
                     for entry in path.iterdir():

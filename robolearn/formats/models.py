@@ -8,9 +8,9 @@ from robolearn.config.robot import Limits
 from robolearn.config.schema import build
 from robolearn.formats.folders import Draft, Stored
 from robolearn.formats.tensors import as_yaml, packed, unpacked
-from robolearn.learning.inverse import InverseProjection
-from robolearn.learning.projection import Projection
-from robolearn.learning.robot_model import RobotModel
+from robolearn.models.inverse import InverseProjection
+from robolearn.models.projection import Projection
+from robolearn.models.robot_model import RobotModel
 
 LIMITS, WEIGHTS = "limits.yaml", "model.safetensors"
 

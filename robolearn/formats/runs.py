@@ -15,8 +15,8 @@ from robolearn.control.controller import Controller
 from robolearn.control.rollout import Trace
 from robolearn.formats.folders import Draft, Stored
 from robolearn.formats.tensors import as_yaml, packed, unpacked
-from robolearn.learning.networks import Mlp
-from robolearn.learning.projection import Projection
+from robolearn.models.networks import Mlp
+from robolearn.models.projection import Projection
 from robolearn.tasks.loading import make_task
 
 CONFIG, WEIGHTS, EXPLORATION = "config.yaml", "weights.safetensors", "exploration.safetensors"

@@ -10,3 +10,4 @@ class Finished:
     folder: Path
     results: dict[str, Any]  # as in results.json
     summary: str = field(repr=False)  # as the command prints it
+    status: int = 0  # with which the command exits

@@ -21,8 +21,8 @@ from robolearn.jobs.finished import Finished
 from robolearn.learning.coverage import check_identifiable, covered
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.identification import OBEDIENT, THOROUGH, UNLIMITED, fit_projection, fit_response
-from robolearn.learning.inverse import fit_inverse
-from robolearn.learning.robot_model import RobotModel
+from robolearn.learning.inversion import fit_inverse
+from robolearn.models.robot_model import RobotModel
 from robolearn.report.board import Board, png
 from robolearn.report.fit_plots import fit_figures
 from robolearn.report.tables import table

@@ -24,8 +24,8 @@ from robolearn.jobs.finished import Finished
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.labels import patterns_of
 from robolearn.learning.learner import Learned, Learner
-from robolearn.learning.robot_model import RobotModel
 from robolearn.learning.value import Values
+from robolearn.models.robot_model import RobotModel
 from robolearn.report.board import Board, png
 from robolearn.report.task_plots import training_figures
 from robolearn.robot.chance import Chance
@@ -35,12 +35,15 @@ from robolearn.tasks.loading import make_task
 
 EPISODES = 50
 LEARNED = 0.9
+NOT_LEARNED = 3  # the exit status
 CHECKPOINT = "checkpoint.safetensors"
 
 
 @dataclass(frozen=True)
 class Trained(Finished):
-    learned: bool
+    @property
+    def learned(self) -> bool:
+        return self.status != NOT_LEARNED
 
 
 def train(settings: TrainSettings) -> Trained:
@@ -84,7 +87,8 @@ def train(settings: TrainSettings) -> Trained:
         }
         folder.finish(results)
         (folder.path / CHECKPOINT).unlink(missing_ok=True)
-    return Trained(folder.path, results, _summary(settings, results, evaluation, folder.path), success >= LEARNED)
+    summary = _summary(settings, results, evaluation, folder.path)
+    return Trained(folder.path, results, summary, 0 if success >= LEARNED else NOT_LEARNED)
 
 
 def _check_device(device: str) -> None:

@@ -1,1 +1,1 @@
-"""Exploration, labels, networks, projections and refinement."""
+"""Exploration, labels, the fits of P, P- and V, and refinement."""

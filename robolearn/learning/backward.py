@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from robolearn.learning.inverse import InverseProjection
 from robolearn.learning.labels import Patterns
-from robolearn.learning.projection import Projection
+from robolearn.models.inverse import InverseProjection
+from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join, pick
 from robolearn.tasks.base import Task

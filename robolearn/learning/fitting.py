@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -17,6 +18,15 @@ CHECK_EVERY = 5  # epochs between two looks at the held-out loss
 PATIENCE = 8  # looks without a new best, after which training stops
 HELD_OUT_SHARE = 0.2
 HUBER = 0.3  # larger errors count linearly, so that the cliffs of V do not drown its gentle slope towards the target
+ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
+RPROP: dict[str, Any] = {"etaminus": 0.5, "etaplus": 1.2, "step_size_min": 1e-6}
 
 Log = Callable[[str, float, int], None]
 """Receives a metric's name, its value and the epoch or round."""
@@ -77,35 +87,11 @@ class Fitter:
         settings, count = self.optimizer, [torch.zeros(())]
         first, second = [torch.zeros_like(flat)], [torch.zeros_like(flat)]
         if settings.name == "adam":
-            return lambda gradient: adam(
-                [flat],
-                [gradient],
-                first,
-                second,
-                [],
-                count,
-                foreach=False,
-                amsgrad=False,
-                maximize=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=settings.step,
-                weight_decay=0,
-                eps=1e-8,
-            )
-        second[0].fill_(settings.step)
-        return lambda gradient: rprop(
-            [flat],
-            [gradient],
-            first,
-            second,
-            count,
-            foreach=False,
-            step_size_min=1e-6,
-            step_size_max=settings.largest_step,
-            etaminus=0.5,
-            etaplus=1.2,
-        )
+            step: Callable[..., None] = partial(adam, max_exp_avg_sqs=[], lr=settings.step, **ADAM)
+        else:
+            second[0].fill_(settings.step)
+            step = partial(rprop, step_size_max=settings.largest_step, **RPROP)
+        return lambda gradient: step([flat], [gradient], first, second, state_steps=count, foreach=False)
 
     def regress(
         self,

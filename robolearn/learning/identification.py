@@ -12,8 +12,8 @@ from torch import Tensor
 from robolearn.config.robot import CONTROL_STEP
 from robolearn.errors import RobolearnError
 from robolearn.learning.fitting import Fitter, held_out_runs
-from robolearn.learning.networks import Mlp
-from robolearn.learning.projection import Projection
+from robolearn.models.networks import Mlp
+from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import HISTORY, Driving, Windows
 from robolearn.robot.kinematics import STEP_OF_VELOCITY, path

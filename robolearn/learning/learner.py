@@ -14,13 +14,14 @@ from robolearn.learning.backward import BackwardRuns, explore_backward
 from robolearn.learning.exploration import explore, explore_in_pybullet
 from robolearn.learning.fitting import held_out_runs
 from robolearn.learning.identification import QUICK, fit_projection
-from robolearn.learning.inverse import InverseProjection, fit_inverse
+from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.labels import Patterns, patterns_of
 from robolearn.learning.opponent import fit_opponent
-from robolearn.learning.projection import Projection
 from robolearn.learning.refinement import Refinement, verdict
-from robolearn.learning.robot_model import RobotModel
 from robolearn.learning.value import Values
+from robolearn.models.inverse import InverseProjection
+from robolearn.models.projection import Projection
+from robolearn.models.robot_model import RobotModel
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 

@@ -2,7 +2,7 @@
 
 from robolearn.control.rollout import Trace
 from robolearn.learning.fitting import Fitter, held_out_runs
-from robolearn.learning.networks import Mlp
+from robolearn.models.networks import Mlp
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import rows
 from robolearn.tasks.base import Task

@@ -14,8 +14,8 @@ from robolearn.control.rollout import Outcome, Rollout
 from robolearn.learning.backward import BackwardRuns
 from robolearn.learning.imagination import Round, imagine_round
 from robolearn.learning.labels import Patterns
-from robolearn.learning.networks import part
 from robolearn.learning.value import Values
+from robolearn.models.networks import part
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join
 

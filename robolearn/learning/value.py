@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from robolearn.config.training import ValueSettings
 from robolearn.learning.fitting import Fitter, held_out_runs
 from robolearn.learning.labels import Patterns
-from robolearn.learning.networks import Mlp
+from robolearn.models.networks import Mlp
 from robolearn.robot.chance import Chance
 
 DETOUR_SPREADS = 3.0

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from robolearn.config.robot import CONTROL_STEP, Limits
-from robolearn.learning.projection import Projection
+from robolearn.models.projection import Projection
 from robolearn.report import palette
 from robolearn.robot.driving import Driving, Windows
 

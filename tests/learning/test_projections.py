@@ -12,9 +12,9 @@ from robolearn.learning.backward import explore_backward
 from robolearn.learning.exploration import explore_in_pybullet
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.identification import QUICK, fit_projection
-from robolearn.learning.inverse import fit_inverse
+from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.opponent import fit_opponent
-from robolearn.learning.projection import Projection
+from robolearn.models.projection import Projection
 from robolearn.robot.state import rows
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from robolearn.config.robot import Limits
-from robolearn.learning.inverse import InverseProjection
-from robolearn.learning.projection import Projection
+from robolearn.models.inverse import InverseProjection
+from robolearn.models.projection import Projection
 
 
 class RobotModel(NamedTuple):

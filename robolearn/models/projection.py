@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from robolearn.config.robot import CONTROL_STEP
-from robolearn.learning.networks import Mlp, part
+from robolearn.models.networks import Mlp, part
 from robolearn.robot.driving import Windows
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.kinematics import STEP_OF_VELOCITY, path, stepped
