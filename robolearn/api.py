@@ -14,6 +14,7 @@ from robolearn.config.commands import DriveSettings, ExportSettings, FitSettings
 from robolearn.config.composition import compose
 from robolearn.config.schema import build
 from robolearn.config.training import train_settings
+from robolearn.control.cores import own_threads
 from robolearn.control.pilot import Pilot
 from robolearn.errors import RobolearnError
 from robolearn.formats.maps import read_map
@@ -81,6 +82,7 @@ class Agent:
         world, self._example = task.in_map(read_map(map), (*goal, 0), goal).episodes(0, [0])
         self._pilot, self._steps = Pilot(self.run.controller.facing(world)), 0
 
+    @own_threads()
     def act(self, *motions: Sequence[float]) -> tuple[float, float]:
         """The command (v, w), from the measured (x, y, yaw, v, w) of each robot of the task, ours first."""
         if self._example is None:

@@ -12,7 +12,7 @@ from robolearn.bench.barn import AREA, CELL, GOAL, CylinderWorlds
 from robolearn.bench.mppi import MppiDriver, ideal, tuned
 from robolearn.config.commands import ExportSettings
 from robolearn.control.evaluation import Evaluation, drive_episodes
-from robolearn.control.parallel import spread
+from robolearn.control.processes import spread
 from robolearn.control.rollout import Rollout, Trace
 from robolearn.control.runtime import Runtime
 from robolearn.formats.runs import Run

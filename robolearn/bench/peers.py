@@ -4,11 +4,11 @@ import time
 from typing import Any, NamedTuple
 
 import gymnasium
-import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
+from robolearn.control.cores import own_threads
 from robolearn.envs import TaskEnv
 from robolearn.robot.dynamics import Dynamics
 
@@ -95,13 +95,11 @@ class Progress(BaseCallback):
         return self.points[-1].success < GOAL and steps < self.most_steps
 
 
+@own_threads()
 def learning_curve(peer: str, task: str, seed: int, most_steps: int, dynamics: Dynamics | None = None) -> list[Point]:
     """Train "ppo" or a DQN, in PyBullet or in `dynamics`. Networks this small are fastest on one thread."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
     with Repeated(TaskEnv(task, dynamics=dynamics)) as training, Repeated(TaskEnv(task)) as judging:
         progress = Progress(training, judging, most_steps, seed)
         kind, settings = (PPO, PPO_SETTINGS) if peer == "ppo" else (DQN, DQN_SETTINGS)
         kind("MlpPolicy", training, seed=seed, device="cpu", **settings).learn(10**9, progress)
-    torch.set_num_threads(threads)
     return progress.points

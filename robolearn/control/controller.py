@@ -1,10 +1,13 @@
 """The greedy controller (equation 5): project every action with P, and take the successor that V likes best."""
 
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from robolearn.control.cores import shards, shared
 from robolearn.control.forecast import Forecast
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
@@ -21,6 +24,9 @@ OVERPREPARATION = 1.6
 SAFE_DROP = 0.3
 """While escaping, actions that V rates this much below its favourite are passed over: V knows the obstacles."""
 
+SHARD = 8000
+"""The most successors that are projected together. More would not fit in a core's cache."""
+
 
 class Outlook(NamedTuple):
     """What each of the A actions would lead to, in each of B runs."""
@@ -34,6 +40,18 @@ class Outlook(NamedTuple):
     @property
     def rank(self) -> Tensor:
         return self.value + self.tier
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outlook"]) -> "Outlook":
+        """The outlooks of several batches of runs as one."""
+        features, value, tier, others, level = zip(*parts)
+        return cls(
+            torch.cat([each.unflatten(1, (len(value[0]), -1)) for each in features], 2).flatten(1),
+            torch.cat(value, 1),
+            torch.cat(tier, 1),
+            [torch.cat(each, 1) for each in zip(*others)],
+            None if level[0] is None else torch.cat(level),
+        )
 
 
 class Belief(NamedTuple):
@@ -91,7 +109,12 @@ class Controller(nn.Module):
         return list(self.opponent(rows(self.task.opponent_features(state))).split(2))
 
     def outlook(self, state: State) -> Outlook:
-        """Hold each action through the dead time and for `lookahead` steps more, all in one batch."""
+        """Hold each action through the dead time and for `lookahead` steps more."""
+        if len(parts := shards(state.size, SHARD // self.task.commands.shape[1])) == 1:
+            return self._outlook(state)
+        return Outlook.joined(shared(self._outlook, [state.each(itemgetter((..., part))) for part in parts]))
+
+    def _outlook(self, state: State) -> Outlook:
         task, delay, shape = self.task, self.projection.delay, (self.task.commands.shape[1], state.size)
         allowed, level = None if self.guard is None else self.guard(state), task.progress(state)
         others = self.opponent_commands(state)

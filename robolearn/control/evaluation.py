@@ -9,8 +9,8 @@ import torch
 
 from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.controller import Controller
-from robolearn.control.parallel import spread
 from robolearn.control.pilot import Pilot, Spectator
+from robolearn.control.processes import spread
 from robolearn.control.rollout import Outcome, Rollout, Trace
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance

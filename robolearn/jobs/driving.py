@@ -15,6 +15,7 @@ from robolearn.config.robot import RobotSettings
 from robolearn.config.schema import build
 from robolearn.config.task import task_settings
 from robolearn.config.training import train_settings
+from robolearn.control.cores import own_threads
 from robolearn.control.diagnosis import failure_counts, in_words
 from robolearn.control.evaluation import Batch, Evaluation, drive_episodes, simulate
 from robolearn.errors import RobolearnError
@@ -34,6 +35,7 @@ from robolearn.tasks.navigate import Navigate
 ANIMATION = "drive.gif"
 
 
+@own_threads()
 def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))

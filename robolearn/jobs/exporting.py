@@ -9,6 +9,7 @@ import numpy as np
 
 from robolearn.config.commands import ExportSettings
 from robolearn.config.robot import CONTROL_STEP
+from robolearn.control.cores import own_threads
 from robolearn.control.graph import onnx_bytes
 from robolearn.errors import RobolearnError
 from robolearn.formats.folders import draft, newest
@@ -19,6 +20,7 @@ from robolearn.robot.stalling import UNWATCHED
 from robolearn.tasks.navigate import Navigate
 
 
+@own_threads()
 def export(settings: ExportSettings) -> Finished:
     source = settings.run or newest("train")
     if source is None:

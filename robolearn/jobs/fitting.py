@@ -11,6 +11,7 @@ import torch
 
 from robolearn.config.commands import FitSettings
 from robolearn.config.robot import CONTROL_STEP
+from robolearn.control.cores import own_threads
 from robolearn.errors import RobolearnError
 from robolearn.formats.alignment import account, aligned
 from robolearn.formats.folders import BOARD, draft
@@ -35,6 +36,7 @@ MOST_JUDGED = 50_000  # windows
 NAMES = {"learned": "learned P", "delay_lag": "delay + lag + gain", "obedient": "does what it is told"}
 
 
+@own_threads()
 def fit(settings: FitSettings) -> Finished:
     started, chance = time.perf_counter(), Chance(settings.seed, "fit")
     driving, notes = _driving(settings.log, settings)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from robolearn.baseline.value import RbfValues
 from robolearn.config.training import TrainSettings
 from robolearn.control.controller import Controller
+from robolearn.control.cores import own_threads
 from robolearn.control.diagnosis import failures, value_excess
 from robolearn.control.evaluation import Evaluation, drive_episodes, imagine
 from robolearn.control.rollout import Trace
@@ -46,6 +47,7 @@ class Trained(Finished):
         return self.status != NOT_LEARNED
 
 
+@own_threads()
 def train(settings: TrainSettings) -> Trained:
     started = time.perf_counter()
     _check_device(settings.device)

@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from robolearn.control.parallel import spread
+from robolearn.control.processes import spread
 from robolearn.control.rollout import Rollout, Trace
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance

@@ -1,7 +1,7 @@
 """The one loop that trains every network: full-batch Rprop, with early stopping on held-out data."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,11 +12,13 @@ from torch.optim.adam import adam
 from torch.optim.rprop import rprop
 
 from robolearn.config.training import OptimizerSettings
+from robolearn.control.cores import shards, shared
 from robolearn.robot.chance import Chance
 
 CHECK_EVERY = 5  # epochs between two looks at the held-out loss
 PATIENCE = 8  # looks without a new best, after which training stops
 HELD_OUT_SHARE = 0.2
+SHARD = 3000  # the most patterns that go through a network together on a CPU, so that they stay in its cache
 HUBER = 0.3  # larger errors count linearly, so that the cliffs of V do not drown its gentle slope towards the target
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
@@ -50,33 +52,38 @@ class Fitter:
         name: str | None,
         parameters: Iterable[Tensor],
         loss: Callable[[Any], Tensor],
-        training: Any,
-        held_out: Any,
+        training: Sequence[Any],
+        held_out: Sequence[Any],
         epochs: int,
     ) -> float:
-        """Minimise `loss(training)` and return the last loss. Losses are logged under `name`, if there is one.
+        """Minimise the mean `loss` of the shards in `training`, and return the last. It is logged under any `name`.
 
-        With `held_out` data, the parameters end where its loss was least, and that loss is returned.
+        With `held_out` shards, the parameters end where its loss was least, and that loss is returned.
         """
         tensors = [tensor.requires_grad_() for tensor in parameters]
         flat = torch.cat([tensor.detach().flatten() for tensor in tensors])
         torch.nn.utils.vector_to_parameters(flat, tensors)  # views, so one update of `flat` moves them all
         update = self._updater(flat)
         best, best_loss, looks = flat.clone(), math.inf, 0
+
+        def slope(shard: Any) -> tuple[Tensor, Tensor]:
+            value = loss(shard)
+            return value.detach(), torch.cat([gradient.flatten() for gradient in torch.autograd.grad(value, tensors)])
+
         for epoch in range(epochs + 1):
-            value = loss(training)
+            value, gradient = (torch.stack(each).mean(0) for each in zip(*shared(slope, training)))
             if epoch % CHECK_EVERY == 0 or epoch == epochs:
                 with torch.no_grad():
-                    judged = float(value if held_out is None else loss(held_out))
+                    judged = float(torch.stack(shared(loss, held_out)).mean() if held_out else value)
                 if name:
                     self.log(f"loss/{name}", value.item(), epoch)
                     self.log(f"loss/{name}_held_out", judged, epoch)
                 looks += 1
-                if judged < best_loss or held_out is None:
+                if judged < best_loss or not held_out:
                     best, best_loss, looks = flat.clone(), judged, 0
                 if looks >= PATIENCE or epoch == epochs:
                     break
-            update(torch.cat([gradient.flatten() for gradient in torch.autograd.grad(value, tensors)]))
+            update(gradient)
         flat.copy_(best)
         for tensor in tensors:
             tensor.requires_grad_(False)
@@ -105,9 +112,15 @@ class Fitter:
         """Regression from `inputs` [F, N] to `targets` [O, N]. Patterns where `held` [N] is true only validate."""
         inputs, targets = inputs.to(self.device), targets.to(self.device)
         spread = targets.std(1, correction=0, keepdim=True).clamp_min(1e-3) if len(targets) > 1 else 1.0
-        training, held_out = (inputs, targets), None
+        most = SHARD if inputs.is_cpu else math.inf
+
+        def split(*data: Tensor) -> list[tuple[Tensor, ...]]:
+            return [tuple(each[:, part].contiguous() for each in data) for part in shards(data[0].shape[1], most)]
+
         if held is not None and held.any() and not held.all():
-            training, held_out = (inputs[:, ~held], targets[:, ~held]), (inputs[:, held], targets[:, held])
+            training, held_out = (split(inputs[:, mask], targets[:, mask]) for mask in (~held, held))
+        else:
+            training, held_out = split(inputs, targets), []
 
         def loss(data: tuple[Tensor, Tensor]) -> Tensor:
             miss = (network(data[0]) - data[1]) / spread

@@ -76,7 +76,7 @@ def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Eff
     def loss(windows: Windows) -> Tensor:
         return _loss(*full.predict(windows), windows)
 
-    fitter.fit("projection", residual.parameters(), loss, training, held_out, effort.epochs)
+    fitter.fit("projection", residual.parameters(), loss, [training], [held_out], effort.epochs)
     checked = starts[held][torch.isin(starts[held], driving.starts(REPORTED_STEPS))]
     return full, driving.windows(checked, REPORTED_STEPS) if len(checked) else held_out
 
@@ -117,7 +117,7 @@ def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Proj
     def each_loss(data: Windows) -> Tensor:
         return losses(response(free), delayed[:, :-1], delayed[:, 1:], data)
 
-    fitter.fit(None, [free], lambda data: each_loss(data).sum(), few, None, RESPONSE_EPOCHS)
+    fitter.fit(None, [free], lambda data: each_loss(data).sum(), [few], [], RESPONSE_EPOCHS)
     delay = int(each_loss(few).argmin())
     best = free[delay].clone()
     blend = response(best).blend
@@ -129,11 +129,11 @@ def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Proj
         return model if blend else model._replace(blend=blend)
 
     newer, older = windows.delayed(delay), windows.delayed(delay + bool(blend))
-    loss = fitter.fit(None, [best], lambda data: losses(chosen(), newer, older, data), windows, None, RESPONSE_EPOCHS)
+    loss = fitter.fit(None, [best], lambda data: losses(chosen(), newer, older, data), [windows], [], RESPONSE_EPOCHS)
     model, wheel = chosen(), torch.zeros(1, 2)
     if limited and loss > NEAR_EXACT:
         with_wheel = fitter.fit(
-            None, [best, wheel], lambda data: losses(chosen(wheel), newer, older, data), windows, None, RESPONSE_EPOCHS
+            None, [best, wheel], lambda data: losses(chosen(wheel), newer, older, data), [windows], [], RESPONSE_EPOCHS
         )
         model, loss = (chosen(wheel), with_wheel) if with_wheel < WORTHWHILE * loss else (model, loss)
     for axis in torch.eye(2, dtype=torch.bool)[..., None]:  # a top speed that the data never shows is not assumed

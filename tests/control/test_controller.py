@@ -12,7 +12,7 @@ from robolearn.config.task import TaskSettings
 from robolearn.control.controller import Controller
 from robolearn.control.evaluation import imagine
 from robolearn.control.forecast import Forecast
-from robolearn.control.parallel import spread
+from robolearn.control.processes import spread
 from robolearn.control.rollout import Outcome, Rollout
 
 

@@ -73,7 +73,7 @@ def test_a_detour_is_found_and_does_not_dent_the_value_function():
 @pytest.mark.parametrize("name", ["rprop", "adam"])
 def test_the_fit_loop_takes_the_steps_of_torchs_own_optimizer(name):
     ours, theirs = torch.tensor([1.0, -2.0]), torch.tensor([1.0, -2.0], requires_grad=True)
-    Fitter(OptimizerSettings(name, 0.05, 0.3)).fit(None, [ours], lambda _: (ours**4).sum(), None, None, 12)
+    Fitter(OptimizerSettings(name, 0.05, 0.3)).fit(None, [ours], lambda _: (ours**4).sum(), [None], [], 12)
     optimizer = (
         torch.optim.Adam([theirs], 0.05)
         if name == "adam"
@@ -88,7 +88,7 @@ def test_the_fit_loop_takes_the_steps_of_torchs_own_optimizer(name):
 
 def test_early_stopping_returns_to_the_best_held_out_weights():
     weight = torch.zeros(1)
-    Fitter().fit(None, [weight], lambda aim: (weight - aim).square().sum(), 50.0, 1.0, 10_000)
+    Fitter().fit(None, [weight], lambda aim: (weight - aim).square().sum(), [50.0], [1.0], 10_000)
     assert weight == pytest.approx(1, abs=0.3)
 
 

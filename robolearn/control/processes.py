@@ -1,4 +1,4 @@
-"""Spreads PyBullet work over the cores."""
+"""Spreads PyBullet work over the cores. It holds the interpreter lock, so it needs processes."""
 
 import multiprocessing
 import os
@@ -12,18 +12,19 @@ from typing import Any, TypeVar
 
 import torch
 
+from robolearn.control.cores import cores, work_alone
+
 Result = TypeVar("Result")
 
-MOST_WORKERS = 8
 _job: Callable[[int], Any]
 
 
 def spread(job: Callable[[int], Result], indices: Sequence[int]) -> Iterator[Result]:
-    """`job` for each index, in order, with one process for each of torch's threads.
+    """`job` for each index, in order, with one process for each core.
 
     Workers are forked, so they start at once and inherit the job. Only Linux forks safely; elsewhere this is a loop.
     """
-    workers = min(torch.get_num_threads(), len(indices), MOST_WORKERS)
+    workers = min(cores(), len(indices))
     if workers < 2 or sys.platform != "linux":
         yield from map(job, indices)
         return
@@ -37,7 +38,7 @@ def spread(job: Callable[[int], Result], indices: Sequence[int]) -> Iterator[Res
 def _start_worker(job: Callable[[int], Any]) -> None:
     global _job
     _job = job
-    torch.set_num_threads(1)  # the parent's thread pool does not survive a fork
+    work_alone()  # the parent's threads do not survive a fork
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     # Results go through the pipe. torch's default, shared memory, takes a file descriptor for every tensor.
     ForkingPickler.register(torch.Tensor, lambda tensor: (torch.from_numpy, (tensor.numpy(),)))
