@@ -1,11 +1,12 @@
 """What the commands share: Hydra in front, one line for any bad input, and the exit status."""
 
+import gc
 import os
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
@@ -107,7 +108,7 @@ def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
         def run(**more: Any) -> tuple[int, dict[str, Any]]:
             values = cast(dict, OmegaConf.to_container(config, resolve=True))
             settings = checked(with_located_source(values | more, [*folders, Path.cwd()]))
-            finished = pkgutil.resolve_name(job)(settings)
+            finished = _imported(job)(settings)
             print(finished.summary)
             return finished.status, finished.results
 
@@ -118,6 +119,17 @@ def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
                 sys.exit(run()[0])
 
     return task
+
+
+@cache
+def _imported(name: str) -> Any:
+    """Import "module:function". Its libraries' objects stay for good, and searching them for garbage takes 0.5 s."""
+    gc.disable()
+    try:
+        return pkgutil.resolve_name(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _one_line(error: BaseException) -> str:

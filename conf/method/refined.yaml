@@ -6,8 +6,8 @@ lookahead: null
 backward: true
 escape: true
 rounds: 80
-runs: 1000
-decisions: 12
+runs: 600
+decisions: 8
 epochs: 30
-trace_decay: 0.9
+trace_decay: 0.8
 random_actions: 0.1

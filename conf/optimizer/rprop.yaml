@@ -1,3 +1,3 @@
 name: rprop
-step: 0.003
+step: 0.0015
 largest_step: 0.1

@@ -7,8 +7,9 @@ action_noise: 0.0
 
 # How it is learned
 opponent: ${method.opponent}
+horizon: 4.0
 lookahead: 3
-patience: 13  # a slow feint wins as surely as a quick one, which takes longer to find
+patience: 11  # a slow feint wins as surely as a quick one, which takes longer to find
 paper_runs: 500
 paper_horizon: 2.0
 enclosed: false

@@ -1,4 +1,4 @@
 name: mlp
-width: 64
+width: 48
 depth: 2
 epochs: 300

@@ -17,7 +17,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
 from robolearn.tasks.base import Task
 
-BATCH = 10
+BATCH = 8
 """Episodes simulated side by side. They share the controller's work, but each world costs 34 MB."""
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import yaml
 from torch import Tensor, nn
 
-from robolearn.baseline.value import RbfValue
 from robolearn.config.robot import Limits
 from robolearn.config.schema import build
 from robolearn.config.training import TrainSettings, train_settings
@@ -53,7 +52,11 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
     settings, weights = train_settings(values), unpacked(stored.read(WEIGHTS))
 
     def value(tensors: dict[str, Tensor]) -> nn.Module:
-        return RbfValue(tensors) if settings.value.name == "rbf_ce" else Mlp.restored(tensors)
+        if settings.value.name == "rbf_ce":
+            from robolearn.baseline.value import RbfValue  # with much of scipy, which takes 0.3 s
+
+            return RbfValue(tensors)
+        return Mlp.restored(tensors)
 
     controller = Controller(
         make_task(settings.learned_task, settings.robot, limits),

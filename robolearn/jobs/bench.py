@@ -40,7 +40,8 @@ def run_suite(settings: BenchSettings) -> Finished:
     }
     drives = suite.drives or ({} if worlds else {"default": []})
     if suite.name == "maps":
-        drives = {Path(file).stem: [f"map={file}"] for file in settings.maps or ["sample"]}
+        files = enumerate(settings.maps or ["sample"], 1)  # numbered, as many maps are called map.yaml
+        drives = {f"{number}-{Path(file).stem}": [f"map={file}"] for number, file in files}
     seeds = range(settings.seed, settings.seed + suite.seeds)
 
     with draft(settings.out, "bench", suite.name, dataclasses.asdict(settings)) as folder:

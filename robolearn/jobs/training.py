@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from robolearn.baseline.value import RbfValues
 from robolearn.config.training import TrainSettings
 from robolearn.control.controller import Controller
 from robolearn.control.cores import own_threads
@@ -103,7 +102,11 @@ def _check_device(device: str) -> None:
 def _learn(
     task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, bar: tqdm
 ) -> Learned:
-    kind = RbfValues if settings.value.name == "rbf_ce" else Values
+    kind = Values
+    if settings.value.name == "rbf_ce":
+        from robolearn.baseline.value import RbfValues  # with much of scipy, which takes 0.3 s
+
+        kind = RbfValues
     values = kind(settings.value, Fitter(settings.optimizer, board.log, settings.device), task.discount)
     path = folder.path / CHECKPOINT
     checkpoint = unpacked(path.read_bytes())["refinement"] if path.exists() else None

@@ -115,6 +115,11 @@ class FloorPlan:
         """Do now what all goals have in common, so that the first is as quick as the rest."""
         _ = self._nearest, self._regions
 
+    def forget(self) -> None:
+        """Free what all goals have in common, which is most of a plan's memory."""
+        for name in ("_graphs", "_nearest", "_regions"):
+            vars(self).pop(name, None)
+
     def beyond(self, cell: tuple[int, int], length: float) -> NDArray[np.bool_]:
         """Marks the cells that can be reached from `cell`, but only by a path of `length` or more."""
         node, lengths, _ = self._graphs

@@ -77,8 +77,10 @@ class Navigate(Task):
         """Places from which each training world's goal can be reached [3, N]: x, y and the world."""
         places, chance = [], Chance("places")
         for sheet in range(1, self.terrain.sheets):
-            plan, _, goal, _ = self.courses[sheet]
-            cells = np.argwhere(plan.beyond(plan.cell_of(goal), 2 * self.settings.tolerance))
+            plan, _, goal, _, fields = self.courses[sheet]
+            assert fields is not None
+            connected = plan.region == plan.region[plan.cell_of(goal)]
+            cells = np.argwhere(connected & (fields[1] > 2 * self.settings.tolerance))
             points = plan.points(*cells[chance.integers(len(cells), STARTS_IN_A_WORLD).numpy()].T)
             places.append(np.column_stack([points, np.full(len(points), sheet)]))
         return torch.tensor(np.concatenate(places).T, dtype=torch.float32)
@@ -209,5 +211,8 @@ def _generated_course(radius: float, seed: int | str, number: int) -> Course:
     for attempt in itertools.count():
         chance = Chance(seed, "world", number, attempt)
         with contextlib.suppress(ValueError):
-            return random_course(generated_plan(radius, chance), chance)
+            course = random_course(generated_plan(radius, chance), chance)
+            fields = course.plan.fields(course.goal)
+            course.plan.forget()
+            return course._replace(fields=fields)
     raise AssertionError

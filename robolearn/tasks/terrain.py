@@ -11,7 +11,7 @@ from torch import Tensor
 
 from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
-from robolearn.robot.route import FloorPlan
+from robolearn.robot.route import FloorPlan, Grid
 from robolearn.robot.scenery import Area, Box, Shape
 from robolearn.robot.state import Robot
 
@@ -26,6 +26,7 @@ class Course(NamedTuple):
     start: Sequence[float]  # x, y, yaw
     goal: Sequence[float]  # x, y
     shapes: Sequence[Shape] | None = None  # the obstacles, where they are known better than from the plan's cells
+    fields: Grid | None = None  # the plan's fields for the goal, if they are worked out already
 
 
 class Terrain(NamedTuple):
@@ -38,7 +39,9 @@ class Terrain(NamedTuple):
 
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":
-        fields = np.concatenate([course.plan.fields(course.goal) for course in courses], 1)
+        fields = np.concatenate(
+            [each.plan.fields(each.goal) if each.fields is None else each.fields for each in courses], 1
+        )
         clearance, distance = torch.from_numpy(fields)[:, None, None]
         return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), len(courses))
 
