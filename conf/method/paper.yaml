@@ -5,6 +5,6 @@ defaults:
 name: paper
 opponent: learned
 steps: null
-lookahead: 5
+lookahead: 8
 rounds: 0
 backward: null  # only where task.enclosed

@@ -11,5 +11,4 @@ horizon: 4.0
 lookahead: 3
 patience: 11  # a slow feint wins as surely as a quick one, which takes longer to find
 paper_runs: 500
-paper_horizon: 2.0
 enclosed: false

@@ -7,3 +7,4 @@ action_noise: 0.0
 # How it is learned
 hold: 5
 lookahead: 6
+paper_horizon: 6.0

@@ -17,9 +17,11 @@ from robolearn.learning.value import Values
 from robolearn.models.networks import standardiser
 from robolearn.robot.chance import Chance
 
-TRACE_DECAY = 0.9
+TRACE_DECAY = 0.5
 SEARCH_PATTERNS = 4000  # whole runs with about this many patterns stand for the rest during the search
 REFIT_ITERATIONS = 2
+PATTERNS_A_FUNCTION = 25
+VARIANCE = 30.0  # for each feature. Few and broad functions steer best: narrow ones fall to zero beside the data.
 
 
 class RbfValue(nn.Module):
@@ -49,38 +51,46 @@ class RbfValues(Values):
     def new(self, features: Tensor, chance: Chance) -> RbfValue:
         """Functions centred on random patterns, and wide enough to overlap in any number of dimensions."""
         mean, scale = standardiser(features)
-        count = min(self.settings.width, max(1, features.shape[1] // 8))
+        count = min(self.settings.width, max(1, features.shape[1] // PATTERNS_A_FUNCTION))
         centres = ((features - mean) * scale).T[chance.order(features.shape[1])[:count]]
-        variances = torch.full_like(centres, len(features) / 2)
+        variances = torch.full_like(centres, VARIANCE * len(features))
         return RbfValue(
             {"mean": mean, "scale": scale, "centres": centres, "variances": variances, "weights": torch.zeros(count)}
         )
 
-    def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> None:
-        for iteration, score in enumerate(self._adapt(value, patterns, chance, min(epochs, self.settings.epochs), 1.0)):
+    def _regress(
+        self, name: str | None, value: nn.Module, patterns: Patterns, held: Tensor, chance: Chance, epochs: int
+    ) -> None:
+        scores = self._adapt(value, patterns, held, chance, min(epochs, self.settings.epochs), 1.0)
+        for iteration, score in enumerate(scores if name else []):
             self.fitter.log(f"loss/{name}_held_out", score, iteration)
 
     def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
-        return self._adapt(value, patterns.where(patterns.run.argsort(stable=True)), chance, REFIT_ITERATIONS, 0.3)[-1]
+        patterns = patterns.where(patterns.run.argsort(stable=True))
+        held = held_out_runs(patterns.run, chance.child("split"))
+        return min(self._adapt(value, patterns, held, chance, REFIT_ITERATIONS, 0.3))
 
     def _adapt(
-        self, value: nn.Module, patterns: Patterns, chance: Chance, iterations: int, reach: float
+        self, value: nn.Module, patterns: Patterns, held: Tensor, chance: Chance, iterations: int, reach: float
     ) -> list[float]:
-        """Weights come from the training runs, and the score (13) from held-out ones. Returns the scores."""
+        """Search on the training runs, by score (13). As with the MLP, held-out runs only say when to have stopped.
+
+        Returns the held-out score of each iteration.
+        """
         assert isinstance(value, RbfValue)
-        held = held_out_runs(patterns.run, chance.child("split"))
-        training, judged = patterns.where(~held), patterns.where(held if held.any() else ~held)
-        few, judged = (_some_runs(each, chance) for each in (training, judged))
-        weights = torch.full((len(judged.run),), 1 / len(judged.run), dtype=torch.float64)
-        score = Score(value.standardised(judged.features).double(), None, judged.label.double(), weights)
-        problem = Problem(self._experience(value, few), score, TRACE_DECAY)
+        split = held.any() and not held.all()
+        training, judged = (patterns.where(~held), patterns.where(held)) if split else (patterns, patterns)
+        few, scored, judged = (_some_runs(each, chance) for each in (training, training, judged))
+        experience = self._experience(value, few)
         search = Search(candidates=60, centre_spread=0.5 * reach, width_spread=0.7 * reach, iterations=iterations)
-        start = Basis(value.centres.double(), value.variances.double())
-        steps = cross_entropy(problem, start, search, int(chance.integers(2**31, 1)))
-        basis, everything = steps[-1].basis, self._experience(value, training)
+        start, seed = Basis(value.centres.double(), value.variances.double()), int(chance.integers(2**31, 1))
+        steps = cross_entropy(Problem(experience, _score(value, scored), TRACE_DECAY), start, search, seed)
+        found = Basis(*(torch.stack(each) for each in zip(*(step.basis for step in steps))))
+        scores = Problem(experience, _score(value, judged), TRACE_DECAY).score(found)
+        basis, everything = found.at(int(scores.argmin())), self._experience(value, training)
         value.centres, value.variances = basis.centres.float(), basis.variances.float()
         value.weights = lstd(basis(everything.states), everything, TRACE_DECAY).nan_to_num(0).float()
-        return [step.score for step in steps]
+        return scores.tolist()
 
     def _experience(self, value: RbfValue, patterns: Patterns) -> Experience:
         """The runs as a trace whose returns are the labels. For equation 1, its only reward is the final ±1."""
@@ -95,3 +105,8 @@ class RbfValues(Values):
 def _some_runs(patterns: Patterns, chance: Chance) -> Patterns:
     names, index = patterns.run.unique(return_inverse=True)
     return patterns.where(chance.order(len(names))[index] < max(2, len(names) * SEARCH_PATTERNS / len(index)))
+
+
+def _score(value: RbfValue, patterns: Patterns) -> Score:
+    weights = torch.full((len(patterns.run),), 1 / len(patterns.run), dtype=torch.float64)
+    return Score(value.standardised(patterns.features).double(), None, patterns.label.double(), weights)

@@ -12,7 +12,6 @@ from robolearn.control.controller import Controller
 from robolearn.control.rollout import Trace
 from robolearn.learning.backward import BackwardRuns, explore_backward
 from robolearn.learning.exploration import explore, explore_in_pybullet
-from robolearn.learning.fitting import held_out_runs
 from robolearn.learning.identification import QUICK, fit_projection
 from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.labels import Patterns, patterns_of
@@ -71,9 +70,8 @@ class Learner:
             patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
 
         self.bar.set_description("fitting V")
-        started = time.perf_counter()
-        value = self._fit_value("value", patterns, method.epochs if method.rounds else self.settings.value.epochs)
-        first_fit = self._judged(value, patterns, time.perf_counter() - started)
+        epochs = method.epochs if method.rounds else self.settings.value.epochs
+        value, first_fit = self._fit_value("value", patterns, epochs)
         controller = Controller(task, projection, value, method.lookahead or task.lookahead, opponent=opponent)
         refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
         if checkpoint is not None:
@@ -129,20 +127,13 @@ class Learner:
             return self.model.inverse
         return fit_inverse(trace.free_driving(), projection, self.fitter, self.chance.child("P-"))
 
-    def _fit_value(self, name: str, patterns: Patterns, epochs: int) -> nn.Module:
-        chance = self.chance.child(name)
+    def _fit_value(self, name: str, patterns: Patterns, epochs: int) -> tuple[nn.Module, dict[str, float]]:
+        """A new value function, with its error on held-out runs, the fit's time and the number of parameters."""
+        chance, started = self.chance.child(name), time.perf_counter()
         value = self.values.new(patterns.features, chance)
-        self.values.fit(name, value, patterns, chance, epochs)
-        return value
-
-    def _judged(self, value: nn.Module, patterns: Patterns, seconds: float) -> dict[str, float]:
-        """The root mean square error on the runs held out from the fit, its time, and the number of parameters."""
-        features, label, _ = patterns.where(held_out_runs(patterns.run, self.chance.child("value", "split")))
-        error = float((value(features)[0] - label).square().mean().sqrt().nan_to_num())
-        size = sum(
-            tensor.numel() for name, tensor in value.state_dict().items() if name not in ("mean", "scale", "unit")
-        )
-        return {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}
+        error, seconds = self.values.fit(name, value, patterns, chance, epochs), time.perf_counter() - started
+        size = sum(each.numel() for key, each in value.state_dict().items() if key not in ("mean", "scale", "unit"))
+        return value, {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}
 
     def _add_positive_value(
         self, controller: Controller, patterns: Patterns, refinement: Refinement
@@ -154,7 +145,7 @@ class Learner:
         if len(positive.run.unique()) < 2:
             return None
         some = self.chance.child("positive").order(len(positive.run))[:POSITIVE_PATTERNS].sort().values
-        value = self._fit_value("positive_value", positive.where(some), self.settings.value.epochs // 2)
+        value, _ = self._fit_value("positive_value", positive.where(some), self.settings.value.epochs // 2)
         controller.positive_value = value
         if refinement.round and verdict(refinement.trial()).success < refinement.best.success:
             controller.positive_value = None

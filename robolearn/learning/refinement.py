@@ -25,8 +25,7 @@ TRIAL_RUNS = 400
 TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
 PROMISING = 0.6  # the scouts' success from which V is put on trial every few rounds
 ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 12
-LEARNED = 0.997  # the success on trial from which refinement stops after `patience` rounds without progress
-NEARLY_LEARNED = 0.98  # and that from which it stops after twice as many
+LEARNED = 0.98  # the success on trial from which rounds without progress are counted
 EASING = 3.0  # training noise is divided by this whenever it proves more than the robot can cope with,
 DEADLINES = ((12, 0.5), (30, 0.95))  # which is when so many rounds under it have not brought this success
 FAILURE_COST = 10.0
@@ -104,7 +103,7 @@ class Refinement:
         patterns = Patterns(runs.features, runs.label, runs.run)
         loss = self.values.refit(self.controller.value, patterns, chance, method.epochs)
         self.round += 1
-        self.stale += (self.best.success >= NEARLY_LEARNED) + (self.best.success >= LEARNED)
+        self.stale += self.best.success >= LEARNED
         self.log("refinement/loss", loss, self.round)
         self.log("refinement/scout_success", self.success, self.round)
         pause = ROUNDS_BETWEEN_TRIALS if self.success >= PROMISING else MOST_ROUNDS_BETWEEN_TRIALS
@@ -126,13 +125,14 @@ class Refinement:
         return rollout
 
     def _try(self) -> None:
-        result, self.last_trial = verdict(self.trial(self.best.score - TIE)), self.round
+        result = verdict(self.trial(self.best.score - TIE))
         if result.score > self.best.score + GAIN:
             self.stale = 0
-        elif result.success >= LEARNED and abs(result.score - self.best.score) < TIE:
-            self.stale += (
-                self.task.settings.patience // 2 + 1
-            )  # two different V that tie are a sign that there is no better
+        elif self.best.success == 1 and result.success >= LEARNED:  # learning has settled, so rounds count twice
+            self.stale += self.round - self.last_trial
+            if abs(result.score - self.best.score) < TIE:  # two different V that tie are a sign that there is no better
+                self.stale += self.task.settings.patience // 2 + 1
+        self.last_trial = self.round
         if result.score > self.best.score:
             self.best, self.best_weights = result, self._weights()
         self.log("refinement/best_success", self.best.success, self.round)

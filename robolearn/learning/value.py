@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from robolearn.config.training import ValueSettings
@@ -11,14 +10,14 @@ from robolearn.learning.labels import Patterns
 from robolearn.models.networks import Mlp
 from robolearn.robot.chance import Chance
 
-DETOUR_SPREADS = 3.0
+DETOUR_SPREADS, DETOUR_PASSES = 0.5, 5
 MAD_TO_SPREAD = 1.4826  # for a Gaussian
 LEAST_SPREAD = 0.02
 MOST_PATTERNS = 12_000  # of one round
 
 
 def detours(label: Tensor, predicted: Tensor) -> Tensor:
-    """The paper's figure 3: patterns [N] whose label lies far below the function that validation has vouched for.
+    """The paper's figure 3: patterns [N] whose label lies clearly below the function that validation has vouched for.
 
     A label bounds the optimal value from below, so a low one may be a detour, but a high one is never wrong.
     """
@@ -39,16 +38,28 @@ class Values:
         """An untrained V for inputs like `features` [F, N]."""
         return Mlp([len(features), *[self.settings.width] * self.settings.depth, 1], chance).scaled_for(features)
 
-    def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> None:
-        """Fit with a validation split by run and early stopping, then once more without the detours."""
-        held = held_out_runs(patterns.run, chance.child("split"))
-        self.fitter.regress(name, value, patterns.features, patterns.label[None], held, epochs)
-        with torch.no_grad():
+    def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
+        """Fit with a validation split by run and early stopping, then again and again without the detours.
+
+        Most random runs are detours, so V rises pass by pass towards the best labels. Returns the first fit's root
+        mean square error on the held-out runs.
+        """
+        held, count = held_out_runs(patterns.run, chance.child("split")), len(patterns.run)
+        self._regress(name, value, patterns, held, chance, epochs)
+        error = (value(patterns.features)[0] - patterns.label)[held].square().mean().sqrt()
+        for number in range(1, DETOUR_PASSES + 1):
             kept = ~detours(patterns.label, value(patterns.features)[0])
-        self.fitter.log(f"{name}/detours", 1 - float(kept.float().mean()), 0)
-        if not kept.all():
-            features, label, _ = patterns.where(kept)
-            self.fitter.regress(f"{name}_without_detours", value, features, label[None], held[kept], epochs // 2)
+            if kept.all():
+                break
+            patterns, held = patterns.where(kept), held[kept]
+            self.fitter.log(f"{name}/detours", 1 - len(held) / count, number)
+            self._regress(None, value, patterns, held, chance, max(epochs // 2, 1))
+        return float(error.nan_to_num())
+
+    def _regress(
+        self, name: str | None, value: nn.Module, patterns: Patterns, held: Tensor, chance: Chance, epochs: int
+    ) -> None:
+        self.fitter.regress(name, value, patterns.features, patterns.label[None], held, epochs)
 
     def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
         """A few epochs on a round's fresh patterns, too few to overfit. Returns the loss."""

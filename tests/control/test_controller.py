@@ -12,7 +12,6 @@ from robolearn.config.task import TaskSettings
 from robolearn.control.controller import Controller
 from robolearn.control.evaluation import imagine
 from robolearn.control.forecast import Forecast
-from robolearn.control.processes import spread
 from robolearn.control.rollout import Outcome, Rollout
 
 
@@ -109,8 +108,3 @@ def test_under_noise_the_controller_prefers_commands_that_noise_cannot_undo():
     turn_left = Given(lambda features: features[4])
     sure = Controller(task, exact_projection(task.robot), turn_left, 1, noise=1.047)
     assert sure.decide(sure.begin(task.starts(1, Chance()))).command[1] == pytest.approx(math.pi)
-
-
-def test_workers_return_results_in_order(monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    assert [int(each) for each in spread(lambda index: torch.tensor(index) ** 2, range(7))] == [0, 1, 4, 9, 16, 25, 36]

@@ -66,8 +66,18 @@ def test_a_detour_is_found_and_does_not_dent_the_value_function():
     values = Values(ValueSettings(width=16, epochs=200), Fitter(), 0.9)
     value = values.new(x, chance)
     values.fit("value", value, patterns, chance, 200)
-    assert torch.equal(detours(patterns.label, value(x)[0]), detoured)
-    assert (value(x) - x).abs().mean() < 0.005
+    assert detours(patterns.label, value(x)[0])[detoured].all()
+    assert (value(x) - x).abs().mean() < 0.01  # the labels' noise
+
+
+def test_the_value_function_rises_to_the_best_labels_where_most_are_detours():
+    chance = Chance(0)
+    x, run = chance.uniform(0, 1, 1, 2000), torch.arange(2000) // 20
+    patterns = Patterns(x, x[0] - chance.uniform(0, 1, 100)[run], run)
+    values = Values(ValueSettings(width=8, epochs=100), Fitter(), 0.9)
+    value = values.new(x, chance)
+    assert values.fit("value", value, patterns, chance, 100) == pytest.approx(12**-0.5, abs=0.05)
+    assert -0.2 < (value(x) - x).mean() < 0  # the labels' mean is at -0.5
 
 
 @pytest.mark.parametrize("name", ["rprop", "adam"])

@@ -1,0 +1,61 @@
+import threading
+
+import pytest
+import torch
+from helpers import QUICK, exact_projection, task_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+from robolearn import api
+from robolearn.control import controller
+from robolearn.control.cores import cores, own_threads, shards, shared
+from robolearn.control.processes import spread
+from robolearn.robot.chance import Chance
+
+
+@pytest.fixture
+def two_cores():
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)
+
+
+@given(st.integers(1, 500), st.integers(1, 100))
+def test_shards_cover_everything_once_and_evenly(count, most):
+    parts = [range(count)[part] for part in shards(count, most)]
+    assert [index for part in parts for index in part] == list(range(count))
+    sizes = {len(part) for part in parts}
+    assert max(1, max(sizes) - 1) <= min(sizes) <= max(sizes) <= most
+
+
+def test_threads_keep_the_order_and_the_autograd_mode_and_give_torch_its_own_back(two_cores):
+    def job(item):
+        return item, torch.is_grad_enabled(), torch.get_num_threads(), threading.get_ident()
+
+    with own_threads(), torch.no_grad():
+        assert cores() == 2
+        items, gradients, threads, workers = zip(*shared(job, range(7)))
+    assert (items, set(gradients), set(threads), len(set(workers))) == (tuple(range(7)), {False}, {1}, 2)
+    assert torch.get_num_threads() == 2
+
+
+def test_workers_return_results_in_order(two_cores):
+    assert [int(each) for each in spread(lambda index: torch.tensor(index) ** 2, range(7))] == [0, 1, 4, 9, 16, 25, 36]
+
+
+@pytest.mark.parametrize("name", ["dribble", "navigate"])
+def test_an_outlook_in_shards_is_the_whole_one(name, monkeypatch):
+    task = task_of(name, **({"task.worlds": 2} if name == "navigate" else {}))
+    driver = controller.Controller(task, exact_projection(task.robot), lambda features: features[:1], 3)
+    state = driver.begin(task.starts(23, Chance())).state
+    whole = driver.outlook(state)
+    monkeypatch.setattr(controller, "SHARD", 5 * task.commands.shape[1])
+    torch.testing.assert_close(driver.outlook(state), whole, atol=1e-4, rtol=1e-4)
+
+
+def test_the_weights_do_not_depend_on_the_number_of_cores(two_cores):
+    settings = QUICK | {"method.runs": 600}
+    two = api.train(**settings).folder
+    torch.set_num_threads(1)
+    one = api.train(**settings).folder
+    assert (one / "weights.safetensors").read_bytes() == (two / "weights.safetensors").read_bytes()
