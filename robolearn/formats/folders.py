@@ -1,5 +1,6 @@
 """Output folders. One is finished when, and only when, it has a manifest, which is written last and atomically."""
 
+import errno
 import hashlib
 import json
 import os
@@ -95,6 +96,10 @@ def draft(out: str | Path | None, command: str, label: str, settings: Mapping[st
                         shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
                     if created:
                         path.rmdir()
+                raise
+            except OSError as error:
+                if error.errno == errno.ENOSPC and not error.filename:
+                    error.filename = str(path)
                 raise
         finally:
             (path / LOCK).unlink(missing_ok=True)

@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -79,6 +80,17 @@ def test_a_stopped_training_is_never_taken_for_finished(ending):
     assert newest("train") is None
     assert "Traceback" not in message
     assert ending == signal.SIGKILL or (process.returncode == 130 and "to resume" in message)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["train", *QUICK_ARGUMENTS], ["drive", f"run={ROOT}/tests/stored/train-1", "view=none", "episodes=2"]]
+)
+def test_a_failed_write_gets_one_line_and_the_command_can_be_repeated(arguments):
+    done = command(*arguments, "out=full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000)))
+    assert (done.returncode, done.stderr) == (1, "error: [Errno 27] File too large\n")
+    assert not Path("full/manifest.json").exists()
+    command(*arguments, "out=full")
+    assert Path("full/manifest.json").exists()
 
 
 @pytest.mark.parametrize("launcher", ["parallel", "submitit_local"])
