@@ -58,6 +58,8 @@ class World:
                 self._add_solid(shape)
         else:
             self._add_meshes(shapes)
+            if self.window:
+                self._add_roofs(shapes)
         self.bodies = [Body(client, robot, *start, ours=index == 0) for index, start in enumerate(starts)]
         self.touched = False
 
@@ -82,6 +84,26 @@ class World:
                 pybullet.GEOM_MESH, vertices=vertices.tolist(), indices=indices.tolist(), physicsClientId=self.client
             )
             self._place(mesh, (0, 0, 0), 0)
+
+    def _add_roofs(self, shapes: Sequence[Shape]) -> None:
+        """Close the meshes from above, for the eye alone."""
+        outlines = (corners(shape)[:-1] for shape in shapes)
+        points = [
+            (*point, WALL_HEIGHT)
+            for first, *rest in outlines
+            for edge in itertools.pairwise(rest)
+            for point in (first, *edge)
+        ]
+        for first in range(0, len(points), 3 * MESH_EDGES):
+            some = points[first : first + 3 * MESH_EDGES]
+            roof = pybullet.createVisualShape(
+                pybullet.GEOM_MESH,
+                vertices=some,
+                indices=range(len(some)),
+                rgbaColor=WALL_COLOUR,
+                physicsClientId=self.client,
+            )
+            pybullet.createMultiBody(0, -1, roof, physicsClientId=self.client)
 
     def _place(self, solid: int, position: tuple[float, float, float], yaw: float) -> None:
         turn = pybullet.getQuaternionFromEuler((0, 0, yaw))

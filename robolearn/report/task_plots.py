@@ -71,7 +71,11 @@ def value_figure(controller: Controller, value: nn.Module, state: State, name: s
     others = state.repeated(len(x))
     grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0])
     grid = task.begin(grid.with_history(controller.projection.history))
-    values = value(task.observe(grid))[0].masked_fill(task.terminal(grid), -math.inf)
+    values = value(task.observe(grid))[0]
+    if (level := task.progress(grid)) is not None:  # V then leaves out the way made so far, which the controller adds
+        values, name = values + level, f"{name} + progress"
+        values = values.clamp_min(4 * values.median() - 3 * values.max())  # places cut off from the target
+    values = values.masked_fill(task.terminal(grid), -math.inf)
     figure, axes = _scene(
         task, state, f"{name} at {task.speed:g} m/s, " + ("best heading" if len(headings) > 1 else "heading along x")
     )
