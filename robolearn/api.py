@@ -4,10 +4,12 @@ Keywords are the commands' settings. A dotted one is given in a dict, `task={"sc
 chosen too as `**{"task.scatter": True}`. Bad input raises `RobolearnError`.
 """
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from robolearn.config.commands import DriveSettings, ExportSettings, FitSettings
@@ -20,6 +22,7 @@ from robolearn.errors import RobolearnError
 from robolearn.formats.maps import read_map
 from robolearn.formats.runs import load_run
 from robolearn.jobs.finished import Finished
+from robolearn.robot.route import FloorPlan, OccupancyMap
 from robolearn.robot.state import State
 from robolearn.tasks.checker import check_task
 from robolearn.tasks.loading import make_task
@@ -67,6 +70,8 @@ class Agent:
         self.run = load_run(run)
         self._pilot, self._steps, task = Pilot(self.run.controller), 0, self.run.controller.task
         self._example: State | None = None if isinstance(task, Navigate) else task.episodes(0, [0])[1]
+        self._map: tuple[OccupancyMap, FloorPlan] | None = None
+        self._goal: Sequence[float] = ()
 
     def reset(self, context: Sequence[float] | None = None) -> None:
         """Begin an episode, with the task's `context` if it has one and that changes."""
@@ -79,7 +84,15 @@ class Agent:
         task = self.run.controller.task
         if not isinstance(task, Navigate):
             raise RobolearnError(f"{self.run.folder} is a run of {task.settings.name}, which takes no map")
-        world, self._example = task.in_map(read_map(map), (*goal, 0), goal).episodes(0, [0])
+        if len(goal) != 2 or not all(math.isfinite(each) for each in goal):
+            raise RobolearnError(f"the goal must be two finite numbers (x, y), not {goal}")
+        occupancy = read_map(map)
+        if self._map is not None and _same(occupancy, self._map[0]):
+            plan = self._map[1]
+        else:
+            plan = task.plan_of(occupancy)
+        world, self._example = task.towards(plan, goal)
+        self._map, self._goal = (occupancy, plan), goal
         self._pilot, self._steps = Pilot(self.run.controller.facing(world)), 0
 
     @own_threads()
@@ -92,12 +105,17 @@ class Agent:
             table := torch.tensor(motions).float()
         ).isfinite().all():
             raise RobolearnError(f"act() needs five finite numbers (x, y, yaw, v, w) for each of {count} robots")
+        if self._map is not None and not self._steps and not self._map[1].leads_to(motions[0], self._goal):
+            raise RobolearnError("the goal cannot be reached from here: no gap is wide enough")
         robots = tuple(robot.with_motion(motion[:, None]) for robot, motion in zip(self._example.robots, table))
-        v, w = self._pilot(self._example._replace(robots=robots), self._steps, torch.zeros(1, dtype=torch.long))[
-            :, 0
-        ].tolist()
+        command = self._pilot(self._example._replace(robots=robots), self._steps, torch.zeros(1, dtype=torch.long))
+        v, w = command[:, 0].tolist()
         self._steps += 1
         return v, w
+
+
+def _same(one: OccupancyMap, other: OccupancyMap) -> bool:
+    return one[1:] == other[1:] and np.array_equal(one.free, other.free)
 
 
 def load(run: str | Path) -> Agent:

@@ -40,7 +40,6 @@ def main(name: str, description: str | None, checked: Checker, job: str) -> NoRe
     """
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(sys.argv))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads all but stop two jobs on the same cores
     with _plain_errors():
         arguments = [_as_override(argument, sweeping) for argument in sys.argv[1:]]
         extra = [f"hydra.help.header={_quoted(description or '')}"]

@@ -10,6 +10,7 @@ from robolearn.baseline.basis import Basis
 from robolearn.baseline.experience import Experience
 from robolearn.baseline.scores import Score
 from robolearn.baseline.temporal import lstd, reduced_system, solved
+from robolearn.control.cores import shards, shared
 
 MOST_NUMBERS = 4_000_000  # in one intermediate table; more candidates are taken in turn
 MOST_TABULAR = 1000  # distinct states up to which the trace is reduced to one matrix over them
@@ -51,9 +52,9 @@ class Problem:
         if weights is not None:
             return self.scorer(self.values(basis, weights))
         count, size, _ = basis.centres.shape
-        chunk = max(1, MOST_NUMBERS // (size * (len(self.experience) if self.system is None else len(self.system[1]))))
-        parts = (basis.at(slice(first, first + chunk)) for first in range(0, count, chunk))
-        return torch.cat([self.score(part, self.weights(part)) for part in parts])
+        most = max(1, MOST_NUMBERS // (size * (len(self.experience) if self.system is None else len(self.system[1]))))
+        parts = [basis.at(part) for part in shards(count, most)]
+        return torch.cat(shared(lambda part: self.score(part, self.weights(part)), parts))
 
 
 class PlanarProblem(Problem):

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from robolearn.baseline.experiments import Adapted, Trial
 from robolearn.baseline.maze import Maze
 from robolearn.config.baseline import BaselineSettings
+from robolearn.control.cores import own_threads
 from robolearn.errors import require_extra
 from robolearn.formats.folders import BOARD, draft
 from robolearn.jobs.finished import Finished
@@ -19,6 +20,7 @@ from robolearn.report.board import Board, png
 from robolearn.report.tables import table
 
 
+@own_threads()
 def run_experiment(settings: BaselineSettings) -> Finished:
     experiment, seeds = settings.experiment, range(settings.seed, settings.seed + settings.repeats)
     if "em" in experiment.methods:
@@ -26,7 +28,7 @@ def run_experiment(settings: BaselineSettings) -> Finished:
     maze = Maze(experiment.size)
     found: dict[int, dict[str, list[Adapted]]] = {count: {} for count in experiment.functions}
     with draft(settings.out, "baseline", experiment.name, dataclasses.asdict(settings)) as folder:
-        # numpy's BLAS threads would spin against torch's, and it has only small matrices to multiply here.
+        # numpy's BLAS threads spin as torch's do, and it has only small matrices to multiply here.
         with threadpool_limits({"libscipy_openblas": 1}):
             for seed in tqdm(seeds, unit="seed", leave=False, disable=None):
                 trial = Trial(maze, experiment, seed)

@@ -32,7 +32,7 @@ def export(settings: ExportSettings) -> Finished:
         if not isinstance(task, Navigate):
             raise RobolearnError(f"map= needs a run of task=navigate, and {run.folder} is one of {task.settings.name}")
         occupancy = read_map(settings.map)
-        task.in_map(occupancy, None, None)  # refuses a map that the robot cannot use
+        task.plan_of(occupancy)  # refuses a map that the robot cannot use
     world, example = task.episodes(settings.seed, [0])
 
     with draft(settings.out, "export", task.settings.name, dataclasses.asdict(settings)) as folder:

@@ -1,9 +1,14 @@
-"""Imports PyBullet without the banner that it prints on file descriptor 2."""
+"""Imports PyBullet without the banner that it prints on file descriptor 2, and plugs a leak in its bindings."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+_spare_rows: list[list[float]] = []
 
 
 @contextmanager
@@ -19,10 +24,27 @@ def silenced(descriptor: int) -> Iterator[None]:
         os.close(saved)
 
 
+@contextmanager
+def lent(array: NDArray[np.generic]) -> Iterator[list]:
+    """An array [N] or [N, 3] as a list for one call.
+
+    PyBullet never releases a list of points or indices, nor its rows. So the list is emptied, and the rows are reused.
+    """
+    items = array.tolist()
+    for index in range(min(len(items), len(_spare_rows)) if array.ndim == 2 else 0):
+        row = _spare_rows.pop()
+        row[:], items[index] = items[index], row
+    try:
+        yield items
+    finally:
+        _spare_rows.extend(items if array.ndim == 2 else [])
+        items.clear()
+
+
 with silenced(2):
     import pybullet
 
-__all__ = ["pybullet", "silenced"]
+__all__ = ["lent", "pybullet", "silenced"]
 
 # Collision groups. Wheels and casters meet only the floor, so the chassis alone is the footprint.
 FLOOR, WHEELS, CHASSIS, OBSTACLE = 1, 2, 4, 8

@@ -1,13 +1,13 @@
 """One PyBullet world, which holds one episode at a time."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from robolearn.config.robot import CONTROL_STEP, RobotSettings
 from robolearn.physics.body import Body
-from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet, silenced
+from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, lent, pybullet, silenced
 from robolearn.robot.scenery import Box, Shape, corners
 
 SUBSTEPS = 5  # physics runs at 50 Hz
@@ -80,10 +80,11 @@ class World:
             heights = np.broadcast_to([[0], [0], [WALL_HEIGHT], [WALL_HEIGHT]], (len(ends), 4, 1))
             vertices = np.concatenate([ends[:, [0, 1, 1, 0]], heights], 2).reshape(-1, 3)
             indices = (4 * np.arange(len(ends))[:, None] + [0, 1, 2, 0, 2, 3]).ravel()
-            mesh = pybullet.createCollisionShape(
-                pybullet.GEOM_MESH, vertices=vertices.tolist(), indices=indices.tolist(), physicsClientId=self.client
-            )
-            self._place(mesh, (0, 0, 0), 0)
+            self._place(self._mesh(pybullet.createCollisionShape, vertices, indices), (0, 0, 0), 0)
+
+    def _mesh(self, create: Callable[..., int], vertices: np.ndarray, indices: np.ndarray, **more: object) -> int:
+        with lent(vertices) as points, lent(indices) as order:
+            return create(pybullet.GEOM_MESH, vertices=points, indices=order, physicsClientId=self.client, **more)
 
     def _add_roofs(self, shapes: Sequence[Shape]) -> None:
         """Close the meshes from above, for the eye alone."""
@@ -95,14 +96,8 @@ class World:
             for point in (first, *edge)
         ]
         for first in range(0, len(points), 3 * MESH_EDGES):
-            some = points[first : first + 3 * MESH_EDGES]
-            roof = pybullet.createVisualShape(
-                pybullet.GEOM_MESH,
-                vertices=some,
-                indices=range(len(some)),
-                rgbaColor=WALL_COLOUR,
-                physicsClientId=self.client,
-            )
+            some = np.array(points[first : first + 3 * MESH_EDGES])
+            roof = self._mesh(pybullet.createVisualShape, some, np.arange(len(some)), rgbaColor=WALL_COLOUR)
             pybullet.createMultiBody(0, -1, roof, physicsClientId=self.client)
 
     def _place(self, solid: int, position: tuple[float, float, float], yaw: float) -> None:

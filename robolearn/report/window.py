@@ -11,7 +11,7 @@ from PIL import ImageColor
 
 from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.controller import Controller, Decision
-from robolearn.physics.bullet import pybullet
+from robolearn.physics.bullet import lent, pybullet
 from robolearn.physics.simulator import Simulator
 from robolearn.report import palette
 from robolearn.report.candidates import candidates
@@ -84,10 +84,8 @@ class Window:
         points = np.concatenate([between[::-1].reshape(-1, 2), self.trail[-2000:]])
         colours = np.concatenate([shown.colours[::-1].repeat(between.shape[1], 0), self.trail_colours[-2000:]]) / 255
         raised = np.pad(points, ((0, 0), (0, 1)), constant_values=ABOVE_FLOOR)
-        earlier, self.dots = (
-            self.dots,
-            pybullet.addUserDebugPoints(raised.tolist(), colours.tolist(), 5, physicsClientId=client),
-        )
+        with lent(raised) as places, lent(colours) as paints:
+            earlier, self.dots = self.dots, pybullet.addUserDebugPoints(places, paints, 5, physicsClientId=client)
         pybullet.removeUserDebugItem(earlier, client)
         others = np.mean([(float(robot.x), float(robot.y)) for robot in state.robots], 0)
         distance = 7 * self.simulator.task.robot.radius + 0.8 + 0.8 * math.dist(others, (x, y))

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
 from robolearn.config.task import NavigateSettings
-from robolearn.errors import RobolearnError
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import cover, outline
@@ -24,7 +23,7 @@ from robolearn.robot.scenery import Disc, Shape
 from robolearn.robot.stalling import Stalling
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
-from robolearn.tasks.terrain import Course, Terrain, area_of, random_course, sample, walls_of
+from robolearn.tasks.terrain import Course, Terrain, area_of, plainly, random_course, sample, walls_of
 from robolearn.tasks.worlds import generated_plan, world_size
 
 SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.45, 1), 0.2  # shares of the limits
@@ -100,28 +99,32 @@ class Navigate(Task):
         middle = torch.full((count,), world_size(self.robot.radius) / 2)
         return self._begun(Robot.at(middle, middle, chance.uniform(-math.pi, math.pi, count)), torch.zeros(count))
 
+    def plan_of(self, occupancy: OccupancyMap) -> FloorPlan:
+        with plainly():
+            return FloorPlan(occupancy, self.robot.radius)
+
+    def towards(self, plan: FloorPlan, goal: Sequence[float]) -> tuple["Navigate", State]:
+        """This task set on one goal, and a state whose context holds it."""
+        with plainly():
+            return self._on([Course(plan, (*goal, 0), goal)])
+
     def in_map(
         self, occupancy: OccupancyMap, start: Sequence[float] | None, goal: Sequence[float] | None
     ) -> "Navigate":
         """This task with its episodes in a user's map. Whichever of `start` and `goal` is left out is random."""
-        try:
-            plan = FloorPlan(occupancy, self.robot.radius)
-        except ValueError as error:
-            raise RobolearnError(str(error)) from None
-        placed = copy.copy(self)
+        plan, placed = self.plan_of(occupancy), copy.copy(self)
         placed.course = lambda seed, number: random_course(plan, Chance(seed, "episode", number), start, goal)
         return placed
 
     def episodes(self, seed: int, numbers: Sequence[int]) -> tuple["Navigate", State]:
+        return self._on([self.course(seed, number) for number in numbers])
+
+    def _on(self, courses: Sequence[Course]) -> tuple["Navigate", State]:
         world = copy.copy(self)
-        world.courses = [self.course(seed, number) for number in numbers]
-        world.terrain, world.area, world.footprint = (
-            Terrain.of(world.courses),
-            area_of(world.courses[0].plan),
-            outline(self.robot),
-        )
+        world.courses, world.terrain = courses, Terrain.of(courses)
+        world.area, world.footprint = area_of(courses[0].plan), outline(self.robot)
         x, y, yaw = torch.tensor([course.start for course in world.courses], dtype=torch.float32).T
-        return world, world._begun(Robot.at(x, y, yaw), torch.arange(len(numbers)).float())
+        return world, world._begun(Robot.at(x, y, yaw), torch.arange(len(courses)).float())
 
     def facing(self, world: Task) -> "Navigate":
         assert isinstance(world, Navigate)

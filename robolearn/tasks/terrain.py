@@ -1,7 +1,8 @@
 """Maps and goals as tensors that a batch of runs can look up, each run in its own."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -65,14 +66,21 @@ def sample(field: Tensor, places: Tensor) -> Tensor:
     )
 
 
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Turns a floor plan's refusals into our own kind of error."""
+    try:
+        yield
+    except ValueError as error:
+        raise RobolearnError(str(error)) from None
+
+
 def random_course(
     plan: FloorPlan, chance: Chance, start: Sequence[float] | None = None, goal: Sequence[float] | None = None
 ) -> Course:
     """A course that can be driven. Whichever of `start` and `goal` is left out is drawn at random."""
-    try:
+    with plainly():
         ends = [plan.checked(point, name) for point, name in ((start, "start"), (goal, "goal")) if point is not None]
-    except ValueError as error:
-        raise RobolearnError(str(error)) from None
     if start is not None and goal is not None:
         if plan.region[ends[0]] != plan.region[ends[1]]:
             raise RobolearnError(

@@ -117,3 +117,16 @@ def test_an_agent_repeats_what_drive_did(dribble_run):
     table, agent = table_of(api.drive(dribble_run, episodes=1)), api.load(dribble_run)
     motions = np.array(table[["x", "y", "yaw", "v", "w"]].tolist()).reshape(-1, 2, 5).tolist()
     assert [agent.act(*motion)[1] for motion in motions[:-1]] == pytest.approx(table["cmd_w"][:-2:2], abs=1e-5)
+
+
+def test_an_agent_takes_new_goals_and_keeps_the_old_one_if_it_must_refuse(navigate_run):
+    agent = api.load(navigate_run)
+    agent.navigate("sample", (10, 0))
+    ahead = agent.act([0, 1, 0, 0, 0])
+    assert ahead[0] > 0
+    with pytest.raises(RobolearnError, match=r"the goal .5, 2. is in a wall"):
+        agent.navigate("sample", (5, 2))
+    agent.reset()
+    assert agent.act([0, 1, 0, 0, 0]) == ahead
+    agent.navigate("sample", (0, 1))
+    assert agent.act([0, 1, 0, 0, 0]) == (0, 0)

@@ -1,4 +1,6 @@
+import gc
 import math
+import tracemalloc
 
 import pytest
 import torch
@@ -9,7 +11,9 @@ from robolearn.bench.recording import Wandering
 from robolearn.config.task import TaskSettings
 from robolearn.control.rollout import Outcome
 from robolearn.physics.simulator import Simulator
+from robolearn.physics.world import World
 from robolearn.robot.chance import Chance
+from robolearn.robot.scenery import Disc
 
 ROBOTS = ["pioneer", "turtlebot3", "jackal"]
 
@@ -83,3 +87,16 @@ def test_the_laser_finds_the_pose_in_the_corridor_from_poor_odometry():
     with Simulator(task, chance) as simulator:
         measured = simulator.measure(simulator.reset(State.of(robot)).robots, torch.arange(4))[0]
     torch.testing.assert_close(measured.motion, robot.motion, atol=2e-3, rtol=0)
+
+
+def test_rebuilding_a_world_of_meshes_keeps_no_memory():
+    world, shapes = World(), [Disc(index, 0, 0.1) for index in range(50)]
+    tracemalloc.start()
+    sizes = []
+    for _ in range(6):
+        world.build(shapes, settings_of().robot, [])
+        gc.collect()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    world.close()
+    assert sizes[-1] - sizes[1] < 200_000  # one build's points take 900,000 bytes

@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robolearn import Box, Chance, Disc, Robot, wrap
+from robolearn.errors import RobolearnError
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.footprint import cover, outline
 from robolearn.robot.kinematics import path, step_between, stepped
 from robolearn.robot.route import FloorPlan, OccupancyMap
 from robolearn.robot.scenery import Obstacles
+from robolearn.tasks.terrain import random_course
 
 seeds = st.integers(0, 10**6)
 
@@ -90,6 +92,12 @@ def test_the_path_distance_goes_round_a_wall():
 @pytest.mark.parametrize(("gap", "reachable"), [(0.45, False), (0.55, True)])
 def test_a_gap_must_fit_the_widened_circle(gap, reachable):
     assert FloorPlan(OccupancyMap(room(gap), 0.05, (0, 0, 0)), 0.2).leads_to((1, 1), (4, 1)) == reachable
+
+
+def test_a_goal_behind_too_narrow_a_gap_is_refused():
+    plan = FloorPlan(OccupancyMap(room(0.45), 0.05, (0, 0, 0)), 0.2)
+    with pytest.raises(RobolearnError, match=r"the goal \(4, 1\) cannot be reached from the start"):
+        random_course(plan, Chance(), (1, 1, 0), (4, 1))
 
 
 @given(st.floats(-50, 50), st.floats(-50, 50), st.floats(-3.2, 3.2))
