@@ -87,10 +87,7 @@ class Agent:
         if len(goal) != 2 or not all(math.isfinite(each) for each in goal):
             raise RobolearnError(f"the goal must be two finite numbers (x, y), not {goal}")
         occupancy = read_map(map)
-        if self._map is not None and _same(occupancy, self._map[0]):
-            plan = self._map[1]
-        else:
-            plan = task.plan_of(occupancy)
+        plan = self._map[1] if self._map is not None and _same(occupancy, self._map[0]) else task.plan_of(occupancy)
         world, self._example = task.towards(plan, goal)
         self._map, self._goal = (occupancy, plan), goal
         self._pilot, self._steps = Pilot(self.run.controller.facing(world)), 0

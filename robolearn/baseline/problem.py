@@ -12,7 +12,7 @@ from robolearn.baseline.scores import Score
 from robolearn.baseline.temporal import lstd, reduced_system, solved
 from robolearn.control.cores import shards, shared
 
-MOST_NUMBERS = 4_000_000  # in one intermediate table; more candidates are taken in turn
+MOST_NUMBERS = 300_000  # in one intermediate table, so that it stays in the cache; more candidates go in shards
 MOST_TABULAR = 1000  # distinct states up to which the trace is reduced to one matrix over them
 SPLINES = 26
 
