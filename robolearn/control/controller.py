@@ -174,6 +174,8 @@ class Controller(nn.Module):
             watch = self.task.stalling.watched(watch, best[0] if outlook.level is None else outlook.level)
             escaping = self.task.stalling.escaping(watch)
             rank = way_out + outlook.tier - TIER / 4 * (outlook.value < best - SAFE_DROP)
+            if self.task.stalling.retreat:
+                rank = torch.where(self.task.stalling.retreating(watch), outlook.tier - self.task.commands[:1].T, rank)
             action = torch.where(escaping, rank.max(0).indices, action)
         command = self.command(outlook, action)
         robots = tuple(robot.told(each) for robot, each in zip(state.robots, [command, *outlook.others]))

@@ -16,6 +16,7 @@ class Stalling(NamedTuple):
     escape: int = 30  # steps that it lasts, unless a new high comes sooner; then V gets its turn again
     rise: float = 0.01  # how much higher than the last a value must be to count as a new high
     forgets: bool = True  # whether a failed escape drops the old high, which may have been an error of V
+    retreat: int = 0  # steps of backing up with which every escape but the first begins, for a robot that is wedged
 
     def watched(self, watch: Tensor, value: Tensor) -> Tensor:
         """The watch after a step at `value` [B]."""
@@ -27,3 +28,8 @@ class Stalling(NamedTuple):
 
     def escaping(self, watch: Tensor) -> Tensor:
         return watch[1].fmod(self.patience + self.escape) >= self.patience
+
+    def retreating(self, watch: Tensor) -> Tensor:
+        """Whether an escape is backing up. It means nothing unless `escaping`."""
+        period = self.patience + self.escape
+        return (watch[1] >= period) & (watch[1].fmod(period) < self.patience + self.retreat)

@@ -41,7 +41,7 @@ class Navigate(Task):
     """The context is the goal's x and y, the run's sheet of the terrain, and its step limit."""
 
     settings: NavigateSettings
-    stalling = Stalling(patience=15, escape=45, rise=0.05, forgets=False)
+    stalling = Stalling(patience=15, escape=45, rise=0.05, forgets=False, retreat=5)
     courses: Sequence[Course] = ()
 
     def __init__(self, settings: NavigateSettings, robot: RobotSettings, limits: Limits | None = None) -> None:

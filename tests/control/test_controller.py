@@ -108,3 +108,15 @@ def test_under_noise_the_controller_prefers_commands_that_noise_cannot_undo():
     turn_left = Given(lambda features: features[4])
     sure = Controller(task, exact_projection(task.robot), turn_left, 1, noise=1.047)
     assert sure.decide(sure.begin(task.starts(1, Chance()))).command[1] == pytest.approx(math.pi)
+
+
+def test_a_navigating_robot_backs_up_once_an_escape_has_failed():
+    task = task_of("navigate", robot="jackal", **{"task.worlds": 1})
+    controller = Controller(task, exact_projection(task.robot), Given(lambda features: 0 * features[0]), 3)
+    held = task.exploration_starts(1, Chance())  # it never moves, whatever it commands
+    belief, speeds = controller.begin(held), []
+    for _ in range(90):
+        decision = controller.decide(controller.perceive(belief, held))
+        belief = decision.belief
+        speeds += [float(decision.command[0])] * bool(decision.escaping)
+    assert [index for index, speed in enumerate(speeds) if speed < 0] == [45, 46, 47, 48, 49]
