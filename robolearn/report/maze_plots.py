@@ -148,5 +148,5 @@ def _error_by_count(found: Mapping[int, Methods]) -> Figure:
     for name in found[counts[0]]:
         axes.plot(counts, [np.median([run.mse for run in found[count][name]]) for count in counts], "o-", label=name)
     axes.set(xlabel="basis functions", ylabel=LABELS[ERROR], yscale="log", xticks=counts)
-    axes.legend()
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False)
     return figure
