@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
 
 
 def tuned(with_projection: bool, dead_time: float) -> Tuning:
-    """The best of a small search on ten BARN worlds, by success and then by time.
+    """The best of a small search on some BARN worlds, by success and then by time.
 
     A planner that knows nothing of the dead time has to keep more room, and to slow down as that grows.
     """
