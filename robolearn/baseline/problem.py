@@ -52,7 +52,7 @@ class Problem:
         if weights is not None:
             return self.scorer(self.values(basis, weights))
         count, size, _ = basis.centres.shape
-        most = max(1, MOST_NUMBERS // (size * (len(self.experience) if self.system is None else len(self.system[1]))))
+        most = MOST_NUMBERS // (size * (len(self.experience) if self.system is None else len(self.system[1])))
         parts = [basis.at(part) for part in shards(count, most)]
         return torch.cat(shared(lambda part: self.score(part, self.weights(part)), parts))
 

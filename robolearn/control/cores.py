@@ -50,8 +50,9 @@ def work_alone() -> None:
 
 
 def shards(count: int, most: float) -> list[slice]:
-    """Equal slices of `count` items, none larger than `most`: one slice, or an even number."""
-    parts = 1 if count <= max(most, 1) else min(2 * math.ceil(count / most / 2), count)
+    """Equal slices of `count` items, none larger than `most` unless it holds one: one, or an even number."""
+    most = max(most, 1)
+    parts = 1 if count <= most else min(2 * math.ceil(count / most / 2), count)
     return [slice(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1))]
 
 

@@ -28,6 +28,10 @@ def test_shards_cover_everything_once_and_evenly(count, most):
     assert max(1, max(sizes) - 1) <= min(sizes) <= max(sizes) <= most
 
 
+def test_items_too_large_for_a_shard_go_one_by_one():
+    assert shards(3, 0) == [slice(0, 1), slice(1, 2), slice(2, 3)]
+
+
 def test_threads_keep_the_order_and_the_autograd_mode_and_give_torch_its_own_back(two_cores):
     def job(item):
         return item, torch.is_grad_enabled(), torch.get_num_threads(), threading.get_ident()
