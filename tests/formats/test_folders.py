@@ -5,11 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import QUICK, ROOT
+from helpers import ROOT
 
 from robolearn import RobolearnError, api
-from robolearn.control.runtime import Runtime
-from robolearn.formats.folders import VERSIONS, draft, newest
+from robolearn.formats.folders import draft, newest
 
 STORED = ROOT / "tests" / "stored"
 
@@ -67,20 +66,3 @@ def test_a_bad_run_is_named(spoil, message):
     spoil(Path(shutil.copytree(STORED / "train-1", "run")))
     with pytest.raises(RobolearnError, match=message):
         api.drive("run")
-
-
-@pytest.mark.parametrize("version", range(1, VERSIONS["train"] + 1))
-def test_stored_runs_still_drive(version):
-    assert api.drive(STORED / f"train-{version}", episodes=1).results["mean_time"] == 10.9
-
-
-@pytest.mark.parametrize("version", range(1, VERSIONS["fit"] + 1))
-def test_stored_models_still_train(version):
-    controller = api.load(api.train(model=STORED / f"fit-{version}", **QUICK).folder).run.controller
-    assert controller.projection.dead_time == pytest.approx(0.3, abs=0.03)
-
-
-@pytest.mark.parametrize("version", range(1, VERSIONS["export"] + 1))
-def test_stored_exports_still_steer(version):
-    runtime = Runtime(STORED / f"export-{version}")
-    assert runtime.step([4, 0.1, 0.2, 0.8, 0]).w < 0

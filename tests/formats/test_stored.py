@@ -1,0 +1,54 @@
+"""What a release stored opens, and commands what it did then. commands.jsonl was recorded with that release."""
+
+import json
+import runpy
+import shutil
+
+import numpy as np
+import pytest
+from helpers import QUICK, ROOT
+
+from robolearn import api
+
+STORED = ROOT / "tests" / "stored"
+RUNS = sorted(path.name for path in STORED.glob("train-*"))
+
+
+@pytest.fixture(autouse=True)
+def parking_class(own_folder):
+    shutil.copy(STORED / "train-1-parking" / "parking.py", ".")
+
+
+def recorded(name):
+    rows = [json.loads(line) for line in (STORED / name / "commands.jsonl").read_text().splitlines()]
+    return [row["state"] for row in rows], np.array([row["command"] for row in rows])
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_stored_runs_give_their_recorded_commands(name):
+    agent, (states, commands) = api.load(STORED / name), recorded(name)
+    if "navigate" in name:
+        agent.navigate("sample", (10, 0))
+    assert np.array([agent.act(*state) for state in states]) == pytest.approx(commands, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_stored_runs_still_drive(name):
+    assert api.drive(STORED / name, episodes=3).results["successes"] == 3
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("fit-*")), ids=lambda path: path.name)
+def test_stored_models_still_train(folder):
+    controller = api.load(api.train(model=folder, robot="pioneer", **QUICK).folder).run.controller
+    assert controller.projection.dead_time == pytest.approx(0.3, abs=0.03)
+
+
+def runtime_of(name):
+    return runpy.run_path(str(STORED / name / "runtime.py"))["Runtime"](STORED / name)
+
+
+def test_stored_exports_still_steer():
+    assert runtime_of("export-1").step([4, 0.1, 0.2, 0.8, 0]).w < 0
+    runtime, (states, commands) = runtime_of("export-1-navigate"), recorded("train-1-navigate")
+    runtime.set_goal(10, 0)
+    assert np.array([runtime.step(state)[:2] for state in states]) == pytest.approx(commands, abs=1e-4)

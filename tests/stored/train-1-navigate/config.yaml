@@ -1,0 +1,69 @@
+seed: 0
+out: null
+robot:
+  name: jackal
+  width: 0.416
+  length: 0.458
+  mass: 17.0
+  wheel_radius: 0.098
+  track: 0.376
+  top_speed: 2.0
+  top_turn_rate: 2.0
+  acceleration: 2.0
+  angular_acceleration: 8.0
+  dead_time: 0.1
+  gain: 1.0
+  wheel_mismatch: 0.0
+  position_noise: 0.0
+  yaw_noise: 0.0
+task:
+  name: navigate
+  source: ''
+  options: {}
+  speed: 5.0
+  time_limit: 20.0
+  action_noise: 0.0
+  training_noise: 0.0
+  margin: 0.01
+  horizon: 3.0
+  hold: 2
+  lookahead: 3
+  patience: 8
+  paper_runs: 100
+  paper_horizon: null
+  enclosed: false
+  tolerance: 0.25
+  worlds: 32
+  braking_margin: 0.025
+method:
+  name: refined
+  opponent: rule
+  steps: 1000
+  opponent_steps: 20000
+  lookahead: null
+  backward: true
+  escape: true
+  rounds: 80
+  runs: 600
+  decisions: 8
+  epochs: 30
+  trace_decay: 0.8
+  random_actions: 0.1
+value:
+  name: mlp
+  width: 48
+  depth: 2
+  epochs: 300
+optimizer:
+  name: rprop
+  step: 0.0015
+  largest_step: 0.1
+model: null
+device: cpu
+limits:
+  least_speed: -2.0
+  most_speed: 2.0
+  least_turn_rate: -2.0
+  most_turn_rate: 2.0
+lookahead: 3
+noise: 0.0
