@@ -9,3 +9,4 @@ pose_topic: null
 columns: null  # for tables without a header, such as [[t,cmd_v,cmd_w],[t,x,y,yaw]]
 time_unit: null  # s, ms, us or ns
 angle_unit: null  # rad or deg
+period: 0.1  # robot.period of the controller that the model is for

@@ -39,7 +39,8 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         settings = train_settings(compose("train", {"task": task, "robot": robot, **(overrides or {})}))
         self.task = make_task(settings.task, settings.robot)
-        self.simulator = Simulator(self.task, Chance())
+        self.scenario = self.task.scenario()
+        self.simulator = Simulator(self.scenario, Chance())
         self.dynamics = dynamics or self.simulator
         self.series: int | None = None
         self.episode = 0
@@ -48,18 +49,14 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
 
     def _begin(self, seed: int, episode: int) -> Observation:
         chance = Chance(seed, "noise", episode)
-        world, start = self.task.episodes(seed, [episode])
-        self.simulator.task, self.simulator.chance = world, chance.child("sensors")
+        world, start = self.scenario.task, self.scenario.starts(seed, [episode])
+        self.simulator.chance = chance.child("sensors")
         with torch.inference_mode():
             self.rollout = Rollout(world, self.dynamics, start, chance, world.settings.action_noise)
-        self.chosen = self.rollout.state.robot
         return self._observation()
 
     def _observation(self) -> Observation:
-        """The measured state, with the commands that the agent chose in place of those with noise added."""
-        measured = self.rollout.reached[-1][2]
-        ours = measured.robot._replace(pending=self.chosen.pending)
-        return self.rollout.task.observe(measured._replace(robots=(ours, *measured.robots[1:])))[:, 0].numpy()
+        return self.task.observe(self.rollout.reached[-1][2])[:, 0].numpy()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -76,20 +73,13 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
             raise gymnasium.error.ResetNeeded("the episode has ended; call reset()")
         if not 0 <= action < self.task.commands.shape[1]:
             raise gymnasium.error.InvalidAction(f"{action} is not in {self.action_space}")
-        command = self.task.commands[:, int(action), None]
-        self.rollout.step(command)
-        self.chosen = self.chosen.told(command)
+        self.rollout.step(self.task.commands[:, int(action), None])
         if len(self.rollout.runs):
             return self._observation(), 0.0, False, False, {}
         outcome = Outcome(int(self.rollout.outcome))
         won = outcome == Outcome.SUCCESS
-        return (
-            self._observation(),
-            1.0 if won else -1.0,
-            True,
-            False,
-            {"outcome": outcome.name.lower(), "is_success": won},
-        )
+        info = {"outcome": outcome.name.lower(), "is_success": won}
+        return self._observation(), 1.0 if won else -1.0, True, False, info
 
     def close(self) -> None:
         self.simulator.close()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -35,15 +36,15 @@ def task_of(task="corridor", **overrides):
 def exact_projection(robot):
     """P as the robot's data sheet has it, with nothing learned."""
     top, ramp = torch.tensor([[robot.top_speed, robot.top_turn_rate], [robot.acceleration, robot.angular_acceleration]])
-    response = Response(torch.zeros(1, 1), torch.eye(2), top[:, None], torch.ones(2, 1), 0.1 * ramp[:, None])
-    return Projection(round(robot.dead_time / 0.1), response)
+    response = Response(torch.zeros(1, 1), torch.eye(2), top[:, None], torch.ones(2, 1), robot.period * ramp[:, None])
+    return Projection(round(robot.dead_time / robot.period), response, robot.period)
 
 
 def scripted(task, start, commands, dynamics=None):
     """The trace of commands [T, 2] or [T, 2, B], in PyBullet unless other dynamics are given."""
     commands = torch.as_tensor(commands, dtype=torch.float32)
     commands = commands if commands.ndim == 3 else commands[..., None].expand(-1, -1, start.size)
-    with Simulator(task, Chance(0)) as simulator:
+    with Simulator(task.scenario(), Chance(0)) as simulator:
         rollout = Rollout(task, dynamics or simulator, start, Chance(0))
         return rollout.run(lambda state, step, runs: commands[step][:, runs], steps=len(commands)).trace()
 
@@ -60,3 +61,8 @@ def results_of(folder):
 
 def code_blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def runtime_of(folder, **options):
+    """An export's runtime, loaded as on a robot."""
+    return runpy.run_path(str(Path(folder, "runtime.py")))["Runtime"](folder, **options)

@@ -5,6 +5,6 @@ defaults:
 name: paper
 opponent: learned
 steps: null
-lookahead: 8
+lookahead_time: 0.8
 rounds: 0
 backward: null  # only where task.enclosed

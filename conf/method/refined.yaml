@@ -2,7 +2,7 @@ name: refined
 opponent: rule
 steps: 1000
 opponent_steps: 20000
-lookahead: null
+lookahead_time: null
 backward: true
 escape: true
 rounds: 80

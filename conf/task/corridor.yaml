@@ -9,8 +9,8 @@ action_noise: 0.0
 # How it is learned
 training_noise: 1.047
 horizon: 20.0
-hold: 2
-lookahead: 1
+hold_time: 0.2
+lookahead_time: 0.1
 paper_runs: 10
 paper_horizon: 2.5
 enclosed: false

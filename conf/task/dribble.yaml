@@ -8,7 +8,7 @@ action_noise: 0.0
 # How it is learned
 opponent: ${method.opponent}
 horizon: 4.0
-lookahead: 3
+lookahead_time: 0.3
 patience: 11  # a slow feint wins as surely as a quick one, which takes longer to find
 paper_runs: 500
 enclosed: false

@@ -9,6 +9,6 @@ braking_margin: 0.025
 worlds: 96
 margin: 0.01
 horizon: 3.0
-hold: 2
-lookahead: 3
+hold_time: 0.2
+lookahead_time: 0.3
 enclosed: false

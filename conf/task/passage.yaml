@@ -5,6 +5,6 @@ time_limit: 40.0
 action_noise: 0.0
 
 # How it is learned
-hold: 5
-lookahead: 6
+hold_time: 0.5
+lookahead_time: 0.6
 paper_horizon: 6.0

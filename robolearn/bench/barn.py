@@ -3,19 +3,23 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from robolearn.errors import RobolearnError
+from robolearn.navigation.critics import from_goal
+from robolearn.navigation.route import FloorPlan
+from robolearn.navigation.scenario import Courses
+from robolearn.navigation.task import Navigate
+from robolearn.navigation.terrain import Course, random_course
+from robolearn.navigation.worlds import rasterised
 from robolearn.robot.chance import Chance
-from robolearn.robot.route import FloorPlan
 from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.robot.state import State
-from robolearn.tasks.navigate import Navigate
-from robolearn.tasks.terrain import Course, random_course
-from robolearn.tasks.worlds import rasterised
 
-START, GOAL, ARRIVAL, TIME_LIMIT = (-2.25, 3.0, 1.57), (-2.25, 13.0), 1.0, 1000
+START, GOAL, ARRIVAL, TIME_LIMIT = (-2.25, 3.0, 1.57), (-2.25, 13.0), 1.0, 100.0
 AREA, CELL = Area(-5.5, 1.0, -0.5, 14.5), 0.025
 
 
@@ -38,19 +42,21 @@ def read_cylinders(file: str) -> list[list[Shape]]:
     return list(worlds.values())
 
 
-class CylinderWorlds(Navigate):
-    """Episode n is world n, under BARN's rules: the clock stops within 1 m of the goal, and at 100 s."""
-
-    def __init__(self, task: Navigate, worlds: Sequence[Sequence[Shape]]) -> None:
-        super().__init__(task.settings, task.robot, task.limits)
-        self.worlds, self.course = worlds, self._course
-
-    def _course(self, seed: int, number: int) -> Course:
-        plan = FloorPlan(rasterised(self.worlds[number], AREA, CELL), self.robot.radius, whole=True)
-        return random_course(plan, Chance(), START, GOAL)._replace(shapes=self.worlds[number])
+class BarnRules(Navigate):
+    """The clock stops within 1 m of the goal, and at 100 s."""
 
     def succeeded(self, state: State) -> Tensor:
-        return self._from_goal(state.robot, state) < ARRIVAL
+        return from_goal(state.robot, state) < ARRIVAL
 
     def time_is_up(self, state: State, steps: int) -> Tensor:
-        return state.context[3].new_full((state.size,), steps) >= TIME_LIMIT
+        return torch.full((state.size,), steps >= self.robot.steps(TIME_LIMIT))
+
+
+def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]]) -> Courses:
+    """Episode n is world n, under BARN's rules, with the robot of a navigate `task`."""
+
+    def course(seed: int, number: int) -> Course:
+        plan = FloorPlan(rasterised(worlds[number], AREA, CELL), task.robot.radius, whole=True)
+        return random_course(plan, Chance(), START, GOAL)._replace(shapes=worlds[number])
+
+    return Courses(BarnRules(task.settings, task.robot, task.limits), course)

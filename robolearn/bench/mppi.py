@@ -1,17 +1,21 @@
-"""pytorch_mppi as a driver, with the same simulator, map, distance field and limits as our controller."""
+"""pytorch_mppi as a driver, with our controller's simulator, map, distance field, limits and braking check."""
 
 import time
 from typing import NamedTuple
 
 import torch
 from pytorch_mppi import MPPI
-from torch import Tensor
+from torch import Tensor, nn
 
-from robolearn.config.robot import CONTROL_STEP
+from robolearn.config.robot import RobotSettings
+from robolearn.control.candidates import Candidates
+from robolearn.control.controller import Controller
+from robolearn.control.critics.base import Scores
+from robolearn.control.critics.braking import BrakingCritic
 from robolearn.learning.identification import OBEDIENT
 from robolearn.models.projection import Projection
 from robolearn.robot.state import Robot, State
-from robolearn.tasks.navigate import Navigate
+from robolearn.tasks.base import Task
 
 SAMPLES, HORIZON = 1000, 30
 
@@ -37,17 +41,18 @@ def tuned(with_projection: bool, dead_time: float) -> Tuning:
     return Tuning(room=0.2, nearness=10, speed=0.8) if dead_time < 0.2 else Tuning(room=0.2, nearness=5, speed=0.35)
 
 
-def ideal(task: Navigate) -> Projection:
+def ideal(robot: RobotSettings) -> Projection:
     """Kinematics as planners usually have them: the robot's limits, and no dead time."""
-    ramp = CONTROL_STEP * torch.tensor([[task.robot.acceleration], [task.robot.angular_acceleration]])
-    return Projection(0, OBEDIENT.response._replace(ramp=ramp))
+    ramp = robot.period * torch.tensor([[robot.acceleration], [robot.angular_acceleration]])
+    return Projection(0, OBEDIENT._replace(ramp=ramp), robot.period)
 
 
 class MppiDriver:
-    """Drives one run. `task` is a controller's task, facing that run's world."""
+    """Drives one run. It brakes where its command fails the braking check."""
 
-    def __init__(self, task: Navigate, model: Projection, tuning: Tuning) -> None:
+    def __init__(self, task: Task, model: Projection, tuning: Tuning) -> None:
         self.task, self.model, self.tuning = task, model, tuning
+        self.controller = Controller(task, model, nn.Identity(), 1)
         least, most = task.commands.aminmax(dim=1)
         most = most * torch.tensor([tuning.speed, 1])
         self.planner = MPPI(
@@ -67,7 +72,7 @@ class MppiDriver:
 
     def _robots(self, rows: Tensor) -> Robot:
         table = rows.T.contiguous()
-        return Robot(table[0], table[1], table[2], table[3:5], table[5:].unflatten(0, (self.model.history, 2)))
+        return Robot.of(table[:5], table[5:].unflatten(0, (self.model.history, 2)))
 
     def _rows(self, robot: Robot) -> Tensor:
         return torch.cat([robot.motion, robot.pending.flatten(0, 1)]).T
@@ -77,9 +82,9 @@ class MppiDriver:
 
     def _cost(self, rows: Tensor, commands: Tensor) -> Tensor:
         robot, tuning = self._robots(rows.reshape(SAMPLES * HORIZON, -1)), self.tuning
-        state = State((robot,), self.context.expand(-1, len(robot.x)), self.context[:0])
+        state = self.state._replace(robots=(robot,), context=self.state.context.expand(-1, len(robot.x)))
         clearance = self.task.clearance(state).reshape(SAMPLES, HORIZON)
-        distance = self.task.terrain.distance_at(robot, state.context[2]).reshape(SAMPLES, HORIZON)
+        distance = state.world.distance_at(robot, state.context[2]).reshape(SAMPLES, HORIZON)
         crashed = (clearance < 0).cummax(1).values
         return (
             distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()
@@ -87,10 +92,9 @@ class MppiDriver:
 
     def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
         started = time.perf_counter()
-        if step == 0:
-            self.known = measured.robot.with_history(0).with_history(self.model.history)
-        self.context, robot = measured.context, self.known.with_motion(measured.robot.motion)
-        command: Tensor = self.planner.command(self._rows(robot)[0])[:, None]
-        self.known = robot.told(command)
+        self.state = measured.with_history(self.model.history)
+        command: Tensor = self.planner.command(self._rows(self.state.robot)[0])[:, None]
+        candidate = Candidates(self.controller, self.state, command)
+        command = command * (BrakingCritic(self.controller)(candidate, Scores(*torch.zeros(2, 1, 1))).priority == 0)
         self.seconds.append(time.perf_counter() - started)
         return command

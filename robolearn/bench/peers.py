@@ -8,6 +8,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
+from robolearn.config.robot import PERIOD
 from robolearn.control.cores import own_threads
 from robolearn.envs import TaskEnv
 from robolearn.robot.dynamics import Dynamics
@@ -73,7 +74,7 @@ def _success(model: BaseAlgorithm, env: Repeated, seed: int) -> tuple[float, flo
         failed += reward < 0
         if episode + 1 >= FEWEST_EPISODES and failed > (1 - GOAL) * EPISODES + 1e-9:
             break
-    return len(lengths) / (len(lengths) + failed), sum(lengths) / len(lengths) / 10 if lengths else None
+    return len(lengths) / (len(lengths) + failed), sum(lengths) / len(lengths) * PERIOD if lengths else None
 
 
 class Progress(BaseCallback):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from robolearn.config.robot import CONTROL_STEP, RobotSettings, steps_in
+from robolearn.config.robot import RobotSettings
 from robolearn.config.task import TaskSettings
 from robolearn.control.rollout import Rollout
 from robolearn.physics.simulator import Simulator
@@ -42,8 +42,8 @@ class Wandering(Task):
 def wander(robot: RobotSettings, seconds: float, seed: int) -> Driving:
     """Random commands, each held for about a second, and what the robot's sensors made of them."""
     task, chance = Wandering(TaskSettings(speed=robot.top_speed, time_limit=seconds), robot), Chance(seed, "wander")
-    script = task.exploration(steps_in(seconds), 1, chance)
-    with Simulator(task, chance) as simulator:
+    script = task.exploration(robot.steps(seconds), 1, chance)
+    with Simulator(task.scenario(), chance) as simulator:
         return (
             Rollout(task, simulator, task.starts(1, chance), chance)
             .run(lambda _, step, __: script[step])
@@ -82,7 +82,7 @@ def write_bag(
         commands = writer.add_connection("/cmd_vel", f"geometry_msgs/msg/Twist{'Stamped' * stamped}", typestore=store)
         poses = [writer.add_connection(topic, "nav_msgs/msg/Odometry", typestore=store) for topic in pose_topics]
         for step, ((x, y, yaw, _, _), command) in enumerate(zip(driving.motion.T.tolist(), driving.command.T.tolist())):
-            time = EPOCH * 10**9 + round(step * CONTROL_STEP * 1e9)
+            time = EPOCH * 10**9 + round(step * driving.period * 1e9)
             header = made(
                 "std_msgs/Header", *[step] * ros1, made("builtin_interfaces/Time", *divmod(time, 10**9)), "odom"
             )

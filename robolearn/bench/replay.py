@@ -18,7 +18,7 @@ def backward_misses(task: Task, backward: BackwardRuns, count: int, chance: Chan
     """
     whole = torch.nn.functional.pad(backward.run[:-STEPS] == backward.run[STEPS:], (0, STEPS))
     misses, run = [], torch.zeros(1, dtype=torch.long)
-    with Simulator(task, chance) as simulator:
+    with Simulator(task.scenario(), chance) as simulator:
         for first in chance.weighted(backward.rarity * whole, count)[:, None]:
             robots = simulator.reset(backward.states.take(first)).robots
             for step in range(STEPS):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from robolearn.config.robot import PERIOD
 from robolearn.config.schema import choice, number
 from robolearn.config.training import CommandSettings
 from robolearn.errors import RobolearnError
@@ -39,6 +40,7 @@ class FitSettings(CommandSettings):
     pose_topic: str | None = None
     columns: Any = None  # the names of a table's columns, or one such list for each file of the log
     time_unit: str | None = choice(None, "s", "ms", "us", "ns")
+    period: float = number(PERIOD, least=0.02, most=0.5)  # of the controller that the model is for
     angle_unit: str | None = choice(None, "rad", "deg")
 
     def check(self, prefix: str = "") -> None:

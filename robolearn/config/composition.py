@@ -1,4 +1,4 @@
-"""Reads conf/ for Python callers, as Hydra does for the commands."""
+"""Reads conf/ for Python callers. Hydra's `compose` needs its one global instance, which the caller's app may hold."""
 
 import os
 from collections.abc import Iterable, Mapping

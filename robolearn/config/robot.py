@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from robolearn.config.schema import Settings, number
 from robolearn.errors import RobolearnError
 
-CONTROL_STEP = 0.1
-"""Seconds between two commands."""
-
+PERIOD = 0.1  # seconds between two commands, unless set otherwise
 LONGEST_DEAD_TIME = 1.0
 
 
-def steps_in(seconds: float) -> int:
+def steps_in(seconds: float, period: float) -> int:
     """The number of control steps that cover a duration."""
-    return math.ceil(seconds / CONTROL_STEP - 1e-6)
+    return math.ceil(seconds / period - 1e-6)
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ class RobotSettings(Settings):
     acceleration: float = number(least=0.05, most=50)
     angular_acceleration: float = number(least=0.1, most=200)
     dead_time: float = number(0.1, least=0, most=LONGEST_DEAD_TIME)
+    period: float = number(PERIOD, least=0.02, most=0.5)  # seconds between two commands
     gain: float = number(1.0, least=0.1, most=2)
     wheel_mismatch: float = number(0.0, least=-0.5, most=0.5)
     position_noise: float = number(0.0, least=0, most=1)
@@ -60,6 +59,9 @@ class RobotSettings(Settings):
         super().check(prefix)
         if self.track > 1.5 * self.width:
             raise RobolearnError(f"{prefix}track ({self.track:g}) puts the wheels far outside {prefix}width")
+
+    def steps(self, seconds: float) -> int:
+        return steps_in(seconds, self.period)
 
     @property
     def limits(self) -> Limits:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from robolearn.config.schema import Settings, build, choice, number
 from robolearn.errors import RobolearnError
@@ -12,6 +12,7 @@ from robolearn.errors import RobolearnError
 class TaskSettings(Settings):
     """What every task has. A user's own task keeps its further numbers in `options`."""
 
+    task_class: ClassVar[str]  # of a built-in task
     name: str = "custom"
     source: str = ""  # a user's class, as FILE.py:CLASS
     options: dict[str, Any] = field(default_factory=dict)
@@ -20,9 +21,10 @@ class TaskSettings(Settings):
     action_noise: float = number(0.0, least=0, most=10)
     training_noise: float = number(0.0, least=0, most=10)  # action noise that refinement prepares for
     margin: float = number(0.05, least=0, most=1)  # clearance that the controller keeps in hand
+    braking_margin: float = number(0.025, least=0, most=1)  # the least clearance on the way to a stop
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
-    hold: int = number(3, least=1, most=20)  # steps between two decisions in refinement
-    lookahead: int = number(4, least=1, most=20)  # steps for which an action is projected, after the dead time
+    hold_time: float = number(0.3, above=0, most=2)  # seconds between two decisions in refinement
+    lookahead_time: float = number(0.4, above=0, most=2)  # for which an action is projected, after the dead time
     patience: int = number(8, least=1)  # rounds without gain after which refinement stops
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
     paper_horizon: float | None = number(None, least=0.5)  # the horizon of method=paper, if it is another
@@ -31,6 +33,7 @@ class TaskSettings(Settings):
 
 @dataclass(frozen=True)
 class CorridorSettings(TaskSettings):
+    task_class = "robolearn.tasks.corridor:Corridor"
     width: float = number(above=0, most=20)
     length: float = number(least=1, most=100)
     scatter: bool = False
@@ -40,6 +43,7 @@ class CorridorSettings(TaskSettings):
 class DribbleSettings(TaskSettings):
     """The defender's speed and delay are each a number, or a range [low, high] to draw from in every episode."""
 
+    task_class = "robolearn.tasks.dribble:Dribble"
     defender_speed: Any = number(above=0, most=5)
     defender_delay: Any = number(least=0, most=3)
     opponent: str = choice("rule", "rule", "learned")
@@ -54,14 +58,15 @@ class DribbleSettings(TaskSettings):
 
 @dataclass(frozen=True)
 class PassageSettings(TaskSettings):
+    task_class = "robolearn.tasks.passage:Passage"
     opening: float = number(above=0, most=1.9)
 
 
 @dataclass(frozen=True)
 class NavigateSettings(TaskSettings):
+    task_class = "robolearn.navigation.task:Navigate"
     tolerance: float = number(least=0.1, most=5)
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
-    braking_margin: float = number(least=0, most=1)  # the least clearance on the way to a stop
 
 
 BUILT_IN: dict[str, type[TaskSettings]] = {

@@ -24,7 +24,7 @@ class MethodSettings(Settings):
     opponent: str = choice("rule", "rule", "learned")  # the default of task.opponent
     steps: int | None = number(least=200, most=1_000_000)  # exploration budget; null: task.paper_runs whole runs
     opponent_steps: int = number(least=200, most=1_000_000)  # the budget when an opponent has to be learned
-    lookahead: int | None = number(least=1, most=20)  # steps projected after the dead time; null: task.lookahead
+    lookahead_time: float | None = number(above=0, most=2)  # replaces task.lookahead_time
     backward: bool | None = True  # whether to explore backward from the target; null: if task.enclosed
     escape: bool = True
     rounds: int = number(least=0, most=2000)

@@ -1,1 +1,1 @@
-"""The greedy controller, the rollout loop, evaluation and the exported runtime."""
+"""The controller (candidates, critics, recovery), its ONNX graph, and the rollout loop."""

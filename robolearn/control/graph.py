@@ -2,19 +2,20 @@
 
 import contextlib
 import io
+import itertools
 import logging
 import warnings
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from robolearn.control.controller import Belief, Controller
-from robolearn.errors import RobolearnError, require_extra
+from robolearn.control.controller import Controller
+from robolearn.control.policy import Policy
+from robolearn.errors import RobolearnError
 from robolearn.models.networks import Mlp
-from robolearn.robot.state import Robot, State
-from robolearn.tasks.navigate import Navigate
-from robolearn.tasks.terrain import Terrain
+from robolearn.runtime.loop import Request
 
 OPSET = 18
 
@@ -28,99 +29,34 @@ class FloatBounds(torch.overrides.TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-class Step(nn.Module):
-    """One decision for one robot. All that the controller remembers goes out as `carry` and comes back in."""
-
-    def __init__(self, controller: Controller, example: State) -> None:
-        super().__init__()
-        self.controller = controller
-        belief = controller.begin(example)
-        self.shapes = [tensor.shape for tensor in self._remembered(belief)]
-
-    def _remembered(self, belief: Belief) -> list[Tensor]:
-        """The runtime relies on the watch coming first, and our own pending commands last."""
-        return [belief.watch, belief.state.memory, *(robot.pending for robot in reversed(belief.state.robots))]
-
-    def carry(self, belief: Belief) -> Tensor:
-        return torch.cat([tensor.flatten() for tensor in self._remembered(belief) if tensor.numel()])
-
-    def forward(
-        self,
-        motion: Tensor,
-        context: Tensor,
-        carry: Tensor,
-        first: Tensor,
-        terrain: tuple[Tensor, Tensor, Tensor] | None = None,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """From `motion` [R, 5], `context` [Q + 1] and `carry`, to the command [2], the next carry, and flags [3].
-
-        The context has one number to spare, as ONNX has no use for empty inputs. `first` [1] says that an episode
-        begins, so that `carry` means nothing yet. The flags are: in the target, escaping, and steps without progress.
-        """
-        controller = self.controller
-        if terrain is not None:
-            assert isinstance(controller.task, Navigate)
-            controller.task.terrain = Terrain(*terrain)  # the map is an input, so that the goal can change
-        nothing = torch.zeros(0, 1)
-        robots = tuple(
-            Robot(table[0], table[1], table[2], table[3:], nothing.reshape(0, 2, 1))
-            for table in motion[..., None].unbind(0)
-        )
-        measured = State(robots, context[:-1, None], nothing)
-        carry = torch.where(first > 0, self.carry(controller.begin(measured)), carry)
-        parts = iter(carry.split_with_sizes([shape.numel() for shape in self.shapes if shape.numel()]))
-        watch, memory, *pendings = (
-            next(parts).reshape(shape) if shape.numel() else torch.zeros(shape) for shape in self.shapes
-        )
-        robots = tuple(robot._replace(pending=pending) for robot, pending in zip(robots, reversed(pendings)))
-        state = State(robots, measured.context, memory)
+class Graph(Policy):
+    def forward(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         with FloatBounds():
-            decision = controller.decide(Belief(state, watch))
-            flags = torch.cat(
-                [controller.task.succeeded(state).float(), decision.escaping.float(), decision.belief.watch[1]]
-            )
-        return decision.command[:, 0], self.carry(decision.belief), flags
+            outputs = super().forward(inputs)
+        self.latest = None
+        return outputs
 
 
-def onnx_bytes(controller: Controller, example: State) -> tuple[bytes, int]:
-    """The graph, and the length of its carry. `example` is a single state of the controller's task.
-
-    The controller is not fit for further use, so load one for the purpose.
-    """
-    require_extra("export", "onnx", "onnxscript", "onnxruntime")
+def onnx_bytes(controller: Controller, example: Request) -> bytes:
+    """The policy's graph, for requests like `example`. The controller is not fit for further use."""
     import onnx
 
     for network in controller.modules():
         if isinstance(network, Mlp):
             network.fold_scalers()
-    step = Step(controller, example).eval()
-    inputs: dict[str, Any] = {
-        "motion": torch.stack([robot.motion[:, 0] for robot in example.robots]),
-        "context": torch.cat([example.context[:, 0], torch.zeros(1)]),
-        "carry": step.carry(controller.begin(example)),
-        "first": torch.ones(1),
-    }
-    shapes: dict[str, Any] = dict.fromkeys(inputs)
-    names = list(inputs)
-    if isinstance(controller.task, Navigate):
-        grid = {2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC}
-        inputs["terrain"], shapes["terrain"] = (
-            tuple(each.clone() for each in controller.task.terrain[:3]),
-            (grid, grid, None),
-        )
-        names += Terrain._fields[:3]
-    step(**inputs)  # fills the task's cached tensors, which must not be made while tracing
+    graph, inputs = Graph(controller).eval(), {name: torch.tensor(array[None]) for name, array in example.items()}
+    any_size = {1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC}
+    shapes = {name: any_size if name.endswith("_grid") else None for name in inputs}
+    graph(inputs)  # fills the task's cached tensors, which must not be made while tracing
     logging.getLogger("torch").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
-            outputs = ["command", "next_carry", "flags"]
             program = torch.onnx.export(
-                step,
+                graph,
                 (),
-                kwargs=inputs,
-                input_names=names,
-                output_names=outputs,
-                dynamic_shapes=shapes,
+                kwargs={"inputs": inputs},
+                input_names=list(inputs),
+                dynamic_shapes={"inputs": shapes},
                 opset_version=OPSET,
                 verbose=False,
             )
@@ -131,16 +67,8 @@ def onnx_bytes(controller: Controller, example: State) -> tuple[bytes, int]:
         ) from error
     assert program is not None
     model = program.model_proto
-    annotated: tuple[Any, ...] = (
-        model,
-        model.graph,
-        *model.graph.node,
-        *model.graph.input,
-        *model.graph.output,
-        *model.graph.value_info,
-        *model.graph.initializer,
-    )
-    for part in annotated:
+    parts = (getattr(model.graph, kind) for kind in ("node", "input", "output", "value_info", "initializer"))
+    for part in cast(Iterable[Any], itertools.chain([model, model.graph], *parts)):
         del part.metadata_props[:]  # stack traces, with this machine's paths
     onnx.checker.check_model(model)
-    return model.SerializeToString(), len(inputs["carry"])
+    return model.SerializeToString()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,8 +11,10 @@ from torch import Tensor
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
 from robolearn.robot.dynamics import Dynamics
-from robolearn.robot.state import State, join, pick
-from robolearn.tasks.base import Task
+from robolearn.robot.state import Robot, State, join, pick
+
+if TYPE_CHECKING:
+    from robolearn.tasks.base import Task
 
 
 class Outcome(IntEnum):
@@ -36,6 +38,7 @@ class Trace(NamedTuple):
     step: Tensor  # [N]
     outcome: Tensor  # [runs]
     length: Tensor  # [runs] in steps
+    period: float
 
     @classmethod
     def joined(cls, parts: Sequence["Trace"]) -> "Trace":
@@ -48,15 +51,16 @@ class Trace(NamedTuple):
             torch.cat([part.step for part in parts]),
             torch.cat([part.outcome for part in parts]),
             length,
+            parts[0].period,
         )
 
-    def with_context(self, context: Tensor) -> "Trace":
-        """This trace with each run's context replaced by a column of `context` [Q, runs]."""
-        rows = pick(context, self.run)
-        return self._replace(truth=self.truth._replace(context=rows), measured=self.measured._replace(context=rows))
+    def in_world(self, world: Any, context: Tensor | None = None) -> "Trace":
+        """This trace in another `State.world`, and with each run's context replaced by a column of `context`."""
+        same = {"world": world, "context": self.truth.context if context is None else pick(context, self.run)}
+        return self._replace(truth=self.truth._replace(**same), measured=self.measured._replace(**same))
 
     def driving(self, robot: int) -> Driving:
-        return Driving(self.measured.robots[robot].motion, self.commands[robot], self.run)
+        return Driving(self.measured.robots[robot].motion, self.commands[robot], self.run, self.period)
 
     def free_driving(self) -> Driving:
         """The driving of all robots, less the steps that ended in a collision: those show the wall."""
@@ -73,7 +77,7 @@ class Rollout:
 
     def __init__(
         self,
-        task: Task,
+        task: "Task",
         dynamics: Dynamics,
         start: State,
         chance: Chance,
@@ -87,7 +91,8 @@ class Rollout:
         self.noise = torch.stack([torch.zeros_like(spread), spread]) if spread.any() else None
         self.runs = torch.arange(start.size)
         self.state = task.begin(dynamics.reset(start))
-        self.measured = self._measure(self.state)
+        self.measured = self._measure(self.state, self.state.robot)
+        """What a driver may know: measured motion, and our pending commands as they were chosen, without noise."""
         self.steps = self.total_steps = 0
         self.outcome = torch.full((start.size,), Outcome.UNFINISHED)
         self.length = torch.zeros(start.size, dtype=torch.long)
@@ -95,18 +100,22 @@ class Rollout:
         """For each moment: the runs that got there, their true state and their measured state."""
         self._sent: list[tuple[Tensor, list[Tensor]]] = []
 
-    def _measure(self, state: State) -> State:
+    def _measure(self, state: State, chosen: Robot) -> State:
         robots = self.dynamics.measure(state.robots, self.runs)
+        if self.noise is not None:
+            robots = (robots[0]._replace(pending=chosen.pending), *robots[1:])
         return state if robots is state.robots else state._replace(robots=robots)
 
     def step(self, command: Tensor) -> None:
         """Send our robots their commands [2, B] and advance one control step."""
-        task, before, runs = self.task, self.state, self.runs
+        task, before, runs, chosen = self.task, self.state, self.runs, self.measured.robot.after_sending(command)
         if self.noise is not None:
             command = command + pick(self.noise, runs) * self.chance.normal(len(runs))
         commands = [command, *self.opponents(before)]
-        state = State(self.dynamics.advance(before.robots, commands, runs), before.context, task.remember(before))
-        self.state, self.measured = state, self._measure(state)
+        state = before._replace(
+            robots=self.dynamics.advance(before.robots, commands, runs), memory=task.remember(before)
+        )
+        self.state, self.measured = state, self._measure(state, chosen)
         self.steps += 1
         self.total_steps += len(runs)
         self.reached.append((runs, state, self.measured))
@@ -141,4 +150,13 @@ class Rollout:
         for moment, (each, sent) in enumerate(self._sent):
             commands[..., first_row[each] + moment] = torch.stack(sent)
         truth, seen = (join(states).with_history(0).take(order) for states in (truths, measured))
-        return Trace(truth, seen, commands, torch.cat(runs)[order], step[order], self.outcome, self.length)
+        return Trace(
+            truth,
+            seen,
+            commands,
+            torch.cat(runs)[order],
+            step[order],
+            self.outcome,
+            self.length,
+            self.task.robot.period,
+        )

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 import torch
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.errors import RobolearnError
 from robolearn.formats.streams import Array, Streams
 from robolearn.robot.driving import Driving
@@ -20,11 +19,11 @@ ABSURD = 5.0  # times the fastest that the robot is usually told or seen to go
 COMMAND_TIMEOUT = 0.5  # seconds without a command, after which many robots stop by themselves
 
 
-def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
+def aligned(streams: Streams, dropped: Counter[str], period: float) -> Driving:
     """Resample, take velocities from poses, and split at every fault. `dropped` counts samples by cause."""
     commands, poses = (_in_order(table, dropped) for table in (streams.commands, streams.poses))
     if len(poses) < 3 or not len(commands):
-        return Driving(torch.zeros(5, 0), torch.zeros(2, 0), torch.zeros(0, dtype=torch.long))
+        return Driving(torch.zeros(5, 0), torch.zeros(2, 0), torch.zeros(0, dtype=torch.long), period)
     if commands[0, 0] >= poses[-1, 0] or commands[-1, 0] < poses[0, 0]:
         raise RobolearnError(f"{streams.source}: commands and poses do not overlap in time; are they on one clock?")
     _refuse_degrees(streams.source, poses)
@@ -35,12 +34,12 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
             f"{streams.source} spans {poses[-1, 0] / 3600:,.0f} hours, and the limit is 24; check its times"
         )
     poses[:, 3] = np.unwrap(poses[:, 3])
-    time = np.arange(int(poses[-1, 0] / CONTROL_STEP + 1e-3) + 2) * CONTROL_STEP  # one more, for the last command's end
+    time = np.arange(int(poses[-1, 0] / period + 1e-3) + 2) * period  # one more, for the last command's end
     pose = torch.tensor(np.stack([np.interp(time[:-1], poses[:, 0], poses[:, axis]) for axis in (1, 2, 3)]))
     step = step_between(pose[:, :-1].float(), pose[:, 1:].float()).numpy()
-    velocity = np.concatenate([step[::2, :1], step[::2]], 1) / CONTROL_STEP  # from the preceding difference
+    velocity = np.concatenate([step[::2, :1], step[::2]], 1) / period  # from the preceding difference
     if velocity.shape[1] < 2:
-        return aligned(streams._replace(poses=poses[:0]), dropped)
+        return aligned(streams._replace(poses=poses[:0]), dropped, period)
 
     usual = np.maximum(np.quantile(np.abs(velocity), 0.98, 1), np.quantile(np.abs(commands[:, 1:]), 0.9, 0))
     absurd = (np.abs(commands[:, 1:]) > ABSURD * usual + 0.1).any(1)
@@ -54,13 +53,13 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
 
     def during(marks: np.ndarray) -> np.ndarray:
         """Whether the step into each sample overlaps a marked interval between two poses."""
-        return _mean_held(poses[:-1, 0], marks, time - CONTROL_STEP) > 1e-3
+        return _mean_held(poses[:-1, 0], marks, time - period) > 1e-3
 
     faults = {
         "before the first command": time[:-1] < commands[0, 0] - 1e-3,
         "gaps in the poses": during(interval > max(POSE_GAP, 2.5 * np.median(interval))),
         "jumps of the pose": during(leap)
-        | (np.hypot(*np.pad(step[:2], ((0, 0), (1, 0)))) > fastest[0] * CONTROL_STEP)
+        | (np.hypot(*np.pad(step[:2], ((0, 0), (1, 0)))) > fastest[0] * period)
         | (np.abs(velocity[1]) > fastest[1]),
         "absurd commands": _mean_held(commands[:, 0], absurd, time) > 1e-3,
         "standing still after the commands had stopped coming": (age > COMMAND_TIMEOUT) & idle,
@@ -70,7 +69,9 @@ def aligned(streams: Streams, dropped: Counter[str]) -> Driving:
         dropped[cause] += int((mask & kept).sum())
         kept &= ~mask
     motion = torch.cat([pose, torch.tensor(velocity)]).float()
-    return Driving(motion, torch.tensor(command).float(), torch.tensor((~kept).cumsum())).where(torch.tensor(kept))
+    return Driving(motion, torch.tensor(command).float(), torch.tensor((~kept).cumsum()), period).where(
+        torch.tensor(kept)
+    )
 
 
 def _in_order(table: Array, dropped: Counter[str]) -> Array:
@@ -98,10 +99,10 @@ def _refuse_degrees(source: str, poses: Array) -> None:
         raise RobolearnError(f"{source}: the heading matches the path only if it is in degrees; give angle_unit=deg")
 
 
-def account(dropped: Counter[str]) -> list[str]:
+def account(dropped: Counter[str], period: float) -> list[str]:
     """What `aligned` dropped, in words."""
     return [
-        f"{count} rows with {cause}" if cause == NOT_FINITE else f"{count * CONTROL_STEP:.1f} s: {cause}"
+        f"{count} rows with {cause}" if cause == NOT_FINITE else f"{count * period:.1f} s: {cause}"
         for cause, count in dropped.items()
         if count
     ]

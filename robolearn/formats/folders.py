@@ -20,7 +20,7 @@ from robolearn.errors import RobolearnError
 OUTPUTS = Path("outputs")
 MANIFEST, RESULTS, UNFINISHED, LOCK, BOARD = "manifest.json", "results.json", "unfinished.json", ".lock", "tensorboard"
 
-VERSIONS = {"train": 1, "drive": 1, "fit": 1, "export": 1, "baseline": 1, "bench": 1}
+VERSIONS = {"train": 2, "drive": 1, "fit": 2, "export": 2, "baseline": 1, "bench": 1}
 """The format version of each command's folder."""
 
 NOUNS = {"train": "training run", "fit": "robot model", "export": "export"}
@@ -131,14 +131,18 @@ class Stored:
             raise RobolearnError(f"{self.path} is not a {noun}: {cause}")
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
-            made_by, version, self.checksums = manifest["command"], int(manifest["version"]), manifest.get("files", {})
+            made_by, self.version, self.checksums = (
+                manifest["command"],
+                int(manifest["version"]),
+                manifest.get("files", {}),
+            )
         except (ValueError, KeyError, TypeError):
             raise RobolearnError(f"{self.path / MANIFEST} is damaged") from None
         if made_by != command:
             raise RobolearnError(f"{self.path} is not a {noun}: robolearn.{made_by} wrote it")
-        if version > VERSIONS[command]:
+        if self.version > VERSIONS[command]:
             raise RobolearnError(
-                f"{self.path} has format version {version}, but this robolearn reads only {VERSIONS[command]}: upgrade"
+                f"{self.path} has format version {self.version}, newer than {VERSIONS[command]}: upgrade robolearn"
             )
 
     def read(self, name: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 from torch import Tensor, nn
@@ -47,6 +47,8 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
     stored = Stored(folder, "train")
     values = yaml.safe_load(stored.read(CONFIG))
     limits, lookahead, noise = build(Limits, values.pop("limits")), values.pop("lookahead"), values.pop("noise")
+    if stored.version == 1:
+        _migrate(values)
     if source:
         values["task"]["source"] = source
     settings, weights = train_settings(values), unpacked(stored.read(WEIGHTS))
@@ -68,3 +70,10 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
         noise,
     )
     return Run(stored.path, settings, controller)
+
+
+def _migrate(values: dict[str, Any]) -> None:
+    """Bring the settings of format 1 up to date. It counted time in steps of 0.1 s."""
+    for group, key in (("task", "hold"), ("task", "lookahead"), ("method", "lookahead")):
+        steps = values[group].pop(key)
+        values[group][f"{key}_time"] = steps and steps / 10

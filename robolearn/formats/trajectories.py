@@ -7,24 +7,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.rollout import Trace
 from robolearn.robot.driving import Driving
 from robolearn.robot.state import wrap
 
 HEADER = "episode,t,robot,x,y,yaw,v,w,cmd_v,cmd_w\n"
-FORMAT = "%d,%.1f,%d" + ",%.6f" * 7
+FORMAT = "%d,%.3f,%d" + ",%.6f" * 7
 
 
-def _rows(episode: Tensor, step: Tensor, robot: int, motion: Tensor, command: Tensor) -> Tensor:
-    names = torch.stack([episode.double(), step.double() * CONTROL_STEP, torch.full_like(episode, robot).double()])
+def _rows(episode: Tensor, time: Tensor, robot: int, motion: Tensor, command: Tensor) -> Tensor:
+    names = torch.stack([episode.double(), time, torch.full_like(episode, robot).double()])
     return torch.cat([names, motion[:2], wrap(motion[2:3]), motion[3:], command]).T
 
 
 def write_rows(file: TextIO, trace: Trace, first_episode: int) -> None:
     """Append the true states of a trace, with the commands sent in them."""
     tables = [
-        _rows(trace.run + first_episode, trace.step, index, robot.motion, command)
+        _rows(trace.run + first_episode, trace.step.double() * trace.period, index, robot.motion, command)
         for index, (robot, command) in enumerate(zip(trace.truth.robots, trace.commands))
     ]
     np.savetxt(file, torch.stack(tables, 1).flatten(0, 1).numpy(), FORMAT)
@@ -34,5 +33,9 @@ def driving_table(driving: Driving) -> bytes:
     """A whole file of driving data, with one episode for each unbroken stretch."""
     episode = driving.run.unique(return_inverse=True)[1]
     step = torch.arange(len(episode)) - torch.searchsorted(episode, episode)
-    np.savetxt(file := io.BytesIO(), _rows(episode, step, 0, driving.motion, driving.command).numpy(), FORMAT)
+    np.savetxt(
+        file := io.BytesIO(),
+        _rows(episode, step.double() * driving.period, 0, driving.motion, driving.command).numpy(),
+        FORMAT,
+    )
     return HEADER.encode() + file.getvalue()

@@ -124,8 +124,9 @@ def _cross(records: dict[str, list[Record]], worlds: list, mppi: bool, folder: P
     found = {}
     for label, each in records.items():
         for record in each:
-            path = Path(record["run"], "cylinders.json")
-            record["drives"]["cylinders"] = _kept(path, cross, load_run(record["run"]), worlds)
+            for name, learned in (("cylinders", True), ("cylinders, V at zero", False)):
+                path = Path(record["run"], f"cylinders-{learned}.json")
+                record["drives"][name] = _kept(path, cross, load_run(record["run"]), worlds, learned)
         for kind in ("our P", "ideal kinematics") if mppi else ():
             arguments = load_run(each[0]["run"]), worlds, kind == "our P"
             found[f"{label}: MPPI, {kind}"] = _kept(

@@ -16,12 +16,12 @@ from robolearn.config.schema import build
 from robolearn.config.task import task_settings
 from robolearn.config.training import train_settings
 from robolearn.control.cores import own_threads
-from robolearn.control.diagnosis import failure_counts, in_words
-from robolearn.control.evaluation import Batch, Evaluation, drive_episodes, simulate
+from robolearn.control.policy import Policy
 from robolearn.errors import RobolearnError
+from robolearn.evaluation.diagnosis import failure_counts, in_words
+from robolearn.evaluation.episodes import Batch, Evaluation, drive_episodes, simulate
 from robolearn.formats import trajectories
 from robolearn.formats.folders import draft, newest
-from robolearn.formats.maps import read_map
 from robolearn.formats.runs import Run, load_run
 from robolearn.jobs.finished import Finished
 from robolearn.physics.simulator import Simulator
@@ -30,7 +30,7 @@ from robolearn.report.window import Window, has_display
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 from robolearn.tasks.loading import make_task
-from robolearn.tasks.navigate import Navigate
+from robolearn.tasks.scenario import Scenario
 
 ANIMATION = "drive.gif"
 
@@ -39,12 +39,12 @@ ANIMATION = "drive.gif"
 def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))
-    world = _world(run, settings)
+    scenario = _simulated_task(run, settings).scenario(settings)
     recorder = Recorder() if view == "gif" else None
     if view == "gui":
-        batches = _watched(run, world, settings)
+        batches = _watched(run, scenario, settings)
     else:
-        batches = drive_episodes(run.controller, world, settings.episodes, settings.seed, recorder)
+        batches = drive_episodes(run.controller, scenario, settings.episodes, settings.seed, recorder)
     with draft(settings.out, "drive", run.settings.task.name, dataclasses.asdict(settings)) as folder:
         outcomes: list[int] = []
         lengths: list[int] = []
@@ -58,14 +58,16 @@ def drive(settings: DriveSettings) -> Finished:
                 trajectories.write_rows(table, batch.trace, len(outcomes))
                 outcomes += batch.trace.outcome.tolist()
                 lengths += batch.trace.length.tolist()
-                faults += failure_counts(batch.trace, world.speed)
+                faults += failure_counts(batch.trace, scenario.task.speed)
                 bar.update(len(batch.trace.length))
-        evaluation = Evaluation.of(torch.tensor(outcomes), torch.tensor(lengths), round(first.decision_ms, 3))
+        evaluation = Evaluation.of(
+            torch.tensor(outcomes), torch.tensor(lengths), first.trace.period, round(first.decision_ms, 3)
+        )
         lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms."]
         lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
         lines.append(f"Results:   {folder.path}")
         if recorder is not None:
-            gif = recorder.gif(world.episodes(settings.seed, [0])[0], first.trace)
+            gif = recorder.gif(scenario, first.trace.in_world(scenario.starts(settings.seed, [0]).world))
             lines.append(f"Animation: {folder.write(ANIMATION, gif)}")
         results = dataclasses.asdict(evaluation) | {"failures": dict(faults), "run": str(run.folder)}
         folder.finish(results)
@@ -94,16 +96,13 @@ def _newest_run() -> Path:
     return trained.folder
 
 
-def _world(run: Run, settings: DriveSettings) -> Task:
+def _simulated_task(run: Run, settings: DriveSettings) -> Task:
     """The task as it is simulated: the run's own, with the overrides applied."""
     stored, trained = run.settings, dataclasses.asdict(run.settings.robot)
-    another = settings.robot.keys() >= {
-        "width",
-        "mass",
-        "wheel_radius",
-        "track",
-    }  # a whole robot file, not single values
+    another = settings.robot.keys() >= {"mass", "wheel_radius", "track"}  # a whole robot file, not single values
     robot = build(RobotSettings, settings.robot if another else trained | settings.robot, "robot.")
+    if robot.period != stored.robot.period:
+        raise RobolearnError(f"this run learned robot.period={stored.robot.period:g}; train again for another")
     options = stored.task.options | settings.task.get("options", {})
     if unknown := options.keys() - stored.task.options.keys():
         raise RobolearnError(f"unknown setting 'task.options.{min(unknown)}'")
@@ -114,20 +113,13 @@ def _world(run: Run, settings: DriveSettings) -> Task:
         f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]
     ]:
         print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
-    world = make_task(task, robot, run.controller.task.limits)
-    if not (settings.map or settings.start or settings.goal):
-        return world
-    if not isinstance(world, Navigate):
-        raise RobolearnError(
-            f"map=, start= and goal= need a run of task=navigate, and {run.folder} is one of {task.name}"
-        )
-    if not settings.map:
-        raise RobolearnError("start= and goal= need a map=; map=sample comes with robolearn")
-    return world.in_map(read_map(settings.map), settings.start, settings.goal)
+    return make_task(task, robot, run.controller.task.limits)
 
 
-def _watched(run: Run, world: Task, settings: DriveSettings) -> Iterator[Batch]:
-    with Simulator(world, Chance(), window=True) as simulator:
+def _watched(run: Run, scenario: Scenario, settings: DriveSettings) -> Iterator[Batch]:
+    with Simulator(scenario, Chance(), window=True) as simulator:
         for episode in range(settings.episodes):
             with Window(simulator) as window:
-                yield simulate(run.controller, simulator, world, settings.seed, range(episode, episode + 1), window)
+                yield simulate(
+                    Policy(run.controller), simulator, scenario, settings.seed, range(episode, episode + 1), window
+                )

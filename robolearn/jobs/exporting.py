@@ -1,23 +1,26 @@
 """Exporting a run as a folder that drives without torch, PyBullet or robolearn."""
 
 import dataclasses
+import importlib
+import inspect
 import io
 import json
-from importlib.resources import files
+import re
 
 import numpy as np
 
 from robolearn.config.commands import ExportSettings
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.cores import own_threads
 from robolearn.control.graph import onnx_bytes
-from robolearn.errors import RobolearnError
+from robolearn.control.policy import Policy
+from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import draft, newest
-from robolearn.formats.maps import read_map
 from robolearn.formats.runs import load_run
 from robolearn.jobs.finished import Finished
-from robolearn.robot.stalling import UNWATCHED
-from robolearn.tasks.navigate import Navigate
+from robolearn.navigation.maps import read_map
+from robolearn.runtime.loop import Command
+
+OWN_IMPORT = re.compile(r"^from (robolearn[\w.]*\.(\w+)) import", re.MULTILINE)
 
 
 @own_threads()
@@ -26,44 +29,38 @@ def export(settings: ExportSettings) -> Finished:
     if source is None:
         raise RobolearnError("there is no finished run under outputs/; train one, or give run=DIR")
     run = load_run(source, settings.source)
-    task, occupancy = run.controller.task, None
-    navigates = isinstance(task, Navigate)
-    if settings.map:
-        if not isinstance(task, Navigate):
-            raise RobolearnError(f"map= needs a run of task=navigate, and {run.folder} is one of {task.settings.name}")
-        occupancy = read_map(settings.map)
-        task.plan_of(occupancy)  # refuses a map that the robot cannot use
-    world, example = task.episodes(settings.seed, [0])
+    require_extra("export", "onnx", "onnxscript", "onnxruntime")
+    policy, task = Policy(run.controller), run.controller.task
+    if occupancy := settings.map and read_map(settings.map):
+        policy.loop().set_map(*occupancy)  # refuses a map that the controller cannot use
+    scenario, loop = task.scenario(), policy.loop()
+    scenario.prepare(loop, start := scenario.starts(settings.seed, [0]))
+    request = loop.request([robot.motion[:, 0].tolist() for robot in start.robots])
+    assert not isinstance(request, Command)
+    sources = _sources(task.loop.__module__, "robolearn.runtime.replay", "robolearn.runtime.runtime")
 
     with draft(settings.out, "export", task.settings.name, dataclasses.asdict(settings)) as folder:
-        graph, carry = onnx_bytes(run.controller.facing(world), example)
-        about = {
-            "task": task.settings.name,
-            "period": CONTROL_STEP,
-            "robots": len(example.robots),
-            "radius": task.robot.radius,
-            "limits": dataclasses.asdict(task.limits),
-            "context": example.context[:, 0].tolist(),
-            "carry": carry,
-            "history": run.controller.projection.history,
-            "fresh_watch": UNWATCHED[:, 0].tolist(),
-            "navigates": navigates,
-            "map": occupancy is not None,
-        }
+        graph = onnx_bytes(run.controller, request)
+        about = policy.about | {"loop": f"{task.loop.__module__.rpartition('.')[2]}:{task.loop.__name__}"}
         folder.write("controller.onnx", graph)
         folder.write("controller.json", json.dumps(about, indent=2).encode())
-        folder.write("runtime.py", (files("robolearn.control") / "runtime.py").read_bytes())
-        if navigates:
-            folder.write("route.py", (files("robolearn.robot") / "route.py").read_bytes())
-        if occupancy is not None:
+        for name, text in sources.items():
+            folder.write(name, text.encode())
+        if occupancy:
             np.savez_compressed(file := io.BytesIO(), **occupancy._asdict())
             folder.write("map.npz", file.getvalue())
         results = {"run": str(run.folder), "onnx_bytes": len(graph)}
         folder.finish(results)
-    needs = "numpy, scipy and onnxruntime" if navigates else "numpy and onnxruntime"
-    lines = [
-        f"Exported {run.folder} to {folder.path}.",
-        f"Copy that folder to the robot; its runtime.py needs {needs}.",
-    ]
-    lines += ["It has no map: export with map=, or call set_map()."] * (navigates and occupancy is None)
-    return Finished(folder.path, results, "\n".join(lines))
+    needs = "numpy, scipy" if any("from scipy" in text for text in sources.values()) else "numpy"
+    advice = f"Copy that folder to the robot; its runtime.py needs {needs} and onnxruntime."
+    return Finished(folder.path, results, f"Exported {run.folder} to {folder.path}.\n{advice}")
+
+
+def _sources(*modules: str) -> dict[str, str]:
+    """The files of some modules and of all that they import from robolearn, rewritten to lie in one folder."""
+    sources: dict[str, str] = {}
+    for module in modules:
+        text = inspect.getsource(importlib.import_module(module))
+        sources |= _sources(*(match[1] for match in OWN_IMPORT.finditer(text)))
+        sources[f"{module.rpartition('.')[2]}.py"] = OWN_IMPORT.sub(r"from .\2 import", text)
+    return sources

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 
 from robolearn.config.commands import FitSettings
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.cores import own_threads
 from robolearn.errors import RobolearnError
 from robolearn.formats.alignment import account, aligned
@@ -23,6 +22,7 @@ from robolearn.learning.coverage import check_identifiable, covered
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.identification import OBEDIENT, THOROUGH, UNLIMITED, fit_projection, fit_response
 from robolearn.learning.inversion import fit_inverse
+from robolearn.models.projection import Projection
 from robolearn.models.robot_model import RobotModel
 from robolearn.report.board import Board, png
 from robolearn.report.fit_plots import fit_figures
@@ -30,7 +30,7 @@ from robolearn.report.tables import table
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
 
-JUDGED_STEPS = 20
+JUDGED = 2.0  # seconds ahead
 HELD_OUT_SHARE = 0.2
 MOST_JUDGED = 50_000  # windows
 NAMES = {"learned": "learned P", "delay_lag": "delay + lag + gain", "obedient": "does what it is told"}
@@ -40,8 +40,9 @@ NAMES = {"learned": "learned P", "delay_lag": "delay + lag + gain", "obedient": 
 def fit(settings: FitSettings) -> Finished:
     started, chance = time.perf_counter(), Chance(settings.seed, "fit")
     driving, notes = _driving(settings.log, settings)
+    period, steps = settings.period, driving.steps(JUDGED)
     try:
-        check_identifiable(driving, JUDGED_STEPS)
+        check_identifiable(driving, steps)
     except RobolearnError as error:
         raise RobolearnError(f"{error} [{'; '.join(notes)}]") from None
     everything = driving
@@ -51,10 +52,10 @@ def fit(settings: FitSettings) -> Finished:
     else:
         early = torch.arange(len(driving.run)) < (1 - share) * len(driving.run)
         driving, held_out = driving.where(early), driving.where(~early)
-    starts = held_out.starts(JUDGED_STEPS)
+    starts = held_out.starts(steps)
     if not len(starts):
         raise RobolearnError("the held-out driving has no unbroken stretch of 2 s to judge on; give another holdout=")
-    judged = held_out.windows(starts[:: 1 + len(starts) // MOST_JUDGED], JUDGED_STEPS)
+    judged = held_out.windows(starts[:: 1 + len(starts) // MOST_JUDGED], steps)
 
     with draft(settings.out, "fit", "", dataclasses.asdict(settings)) as folder, Board(folder.path / BOARD) as board:
         fitter = Fitter(log=board.log)
@@ -62,11 +63,11 @@ def fit(settings: FitSettings) -> Finished:
         model = RobotModel(
             projection, fit_inverse(driving, projection, fitter, chance), covered(driving, projection.response)
         )
-        some = driving.starts(JUDGED_STEPS)
+        some = driving.starts(steps)
         simple = fit_response(
-            driving.windows(some[chance.order(len(some))[:1000]], JUDGED_STEPS), fitter, limited=False
+            driving.windows(some[chance.order(len(some))[:1000]], steps), period, fitter, limited=False
         )
-        models = {"learned": projection, "delay_lag": simple, "obedient": OBEDIENT}
+        models = {"learned": projection, "delay_lag": simple, "obedient": Projection(0, OBEDIENT, period)}
         errors = {name: each.errors(judged) for name, each in models.items()}
         for name, figure in fit_figures(
             {NAMES[name]: each for name, each in models.items()}, driving, held_out, judged, model.limits
@@ -80,12 +81,12 @@ def fit(settings: FitSettings) -> Finished:
             "error_2s": {name: round(float(position[-1]), 5) for name, (position, _) in errors.items()},
             "heading_error_2s": {name: round(float(heading[-1]), 5) for name, (_, heading) in errors.items()},
             "gain": _rounded(response.gain.diagonal()),
-            "lag": _rounded(-CONTROL_STEP / (1 - response.rate).clamp_min(1e-9).log()),
+            "lag": _rounded(-period / (1 - response.rate).clamp_min(1e-9).log()),
             "top": _rounded(response.top),
-            "acceleration": _rounded(response.ramp / CONTROL_STEP),
+            "acceleration": _rounded(response.ramp / period),
             "covered": dataclasses.asdict(model.limits),
-            "fitted_seconds": round(len(driving.run) * CONTROL_STEP, 1),
-            "held_out_seconds": round(len(held_out.run) * CONTROL_STEP, 1),
+            "fitted_seconds": round(len(driving.run) * period, 1),
+            "held_out_seconds": round(len(held_out.run) * period, 1),
             "notes": notes,
             "seconds": round(time.perf_counter() - started, 2),
         }
@@ -108,9 +109,12 @@ def _share(holdout: Any) -> float | None:
 
 def _driving(paths: Any, settings: FitSettings) -> tuple[Driving, list[str]]:
     logs, dropped = read_logs(paths, settings), Counter[str]()
-    driving = Driving.joined([aligned(streams, dropped) for streams in logs])
+    driving = Driving.joined([aligned(streams, dropped, settings.period) for streams in logs])
     sources = dict.fromkeys(streams.source for streams in logs)
-    return driving, [*(f"read {source}" for source in sources), *(f"dropped {what}" for what in account(dropped))]
+    return driving, [
+        *(f"read {source}" for source in sources),
+        *(f"dropped {what}" for what in account(dropped, settings.period)),
+    ]
 
 
 def _rounded(values: torch.Tensor) -> dict[str, float | None]:

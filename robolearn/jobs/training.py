@@ -12,10 +12,11 @@ from tqdm import tqdm
 from robolearn.config.training import TrainSettings
 from robolearn.control.controller import Controller
 from robolearn.control.cores import own_threads
-from robolearn.control.diagnosis import failures, value_excess
-from robolearn.control.evaluation import Evaluation, drive_episodes, imagine
+from robolearn.control.policy import Policy
 from robolearn.control.rollout import Trace
 from robolearn.errors import RobolearnError
+from robolearn.evaluation.diagnosis import failures, value_excess
+from robolearn.evaluation.episodes import Evaluation, drive_episodes, simulate
 from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
 from robolearn.formats.models import load_model
 from robolearn.formats.runs import save_run
@@ -51,6 +52,8 @@ def train(settings: TrainSettings) -> Trained:
     started = time.perf_counter()
     _check_device(settings.device)
     model = load_model(settings.model) if settings.model else None
+    if model and model.projection.period != (period := settings.robot.period):
+        raise RobolearnError(f"{settings.model} is for another robot.period; fit it again with period={period:g}")
     task = make_task(settings.learned_task, settings.robot, model and model.limits.within(settings.robot.limits))
     check_task(task)
     with draft(settings.out, "train", settings.task.name, dataclasses.asdict(settings)) as folder:
@@ -61,11 +64,12 @@ def train(settings: TrainSettings) -> Trained:
             try:
                 learned = _learn(task, settings, model, folder, board, bar)
                 bar.set_description("evaluating")
-                controller, trace, evaluation = _evaluate(learned.controller, settings, model is not None)
+                controller = learned.controller
+                trace, evaluation = _evaluate(controller, settings, model is not None)
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note(f"to resume, repeat the command with out={folder.path}")
                 raise
-            for name, figure in training_figures(learned, controller, trace):
+            for name, figure in training_figures(learned, trace):
                 board.image(name, png(figure))
             success = evaluation.successes / evaluation.episodes
             board.hyperparameters(
@@ -116,18 +120,16 @@ def _learn(
     return learner.learn(checkpoint, lambda tensors: write_atomically(path, packed(refinement=tensors)))
 
 
-def _evaluate(controller: Controller, settings: TrainSettings, in_model: bool) -> tuple[Controller, Trace, Evaluation]:
-    """Fresh episodes, and the controller as it faced them."""
-    task, seed = controller.task, Chance(settings.seed, "closing evaluation").seed
-    world, start = task.episodes(seed, range(EPISODES))
-    facing = controller.facing(world)
+def _evaluate(controller: Controller, settings: TrainSettings, in_model: bool) -> tuple[Trace, Evaluation]:
+    """Fresh episodes, in PyBullet or inside P."""
+    scenario, seed = controller.task.scenario(), Chance(settings.seed, "closing evaluation").seed
     if in_model:
-        trace, decision_ms = imagine(facing, start, Chance(seed), task.settings.action_noise).trace(), None
+        batches = [simulate(Policy(controller), controller.projection, scenario, seed, range(EPISODES))]
     else:
-        batches = list(drive_episodes(controller, task, EPISODES, seed))
-        trace, decision_ms = Trace.joined([batch.trace for batch in batches]), round(batches[0].decision_ms, 3)
-        trace = trace.with_context(start.context)
-    return facing, trace, Evaluation.of(trace.outcome, trace.length, decision_ms)
+        batches = list(drive_episodes(controller, scenario, EPISODES, seed))
+    start, decision_ms = scenario.starts(seed, range(EPISODES)), None if in_model else round(batches[0].decision_ms, 3)
+    trace = Trace.joined([batch.trace for batch in batches]).in_world(start.world, start.context)
+    return trace, Evaluation.of(trace.outcome, trace.length, trace.period, decision_ms)
 
 
 def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, float]:

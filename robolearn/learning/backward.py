@@ -14,7 +14,7 @@ from robolearn.tasks.base import Task
 
 RUNS = 20_000  # most meet an obstacle within a few steps
 SCRIPTS = 256
-WARM_UP = 30  # steps in which a script gets up to speed
+WARM_UP = 3.0  # seconds in which a script gets up to speed
 CELLS = 24  # along each side of the task's area, for telling rarely visited places from common ones
 
 
@@ -49,7 +49,7 @@ def explore_backward(
     if state is None:
         return None
     history, delay, span = projection.history, projection.delay, task.step_limit
-    length = WARM_UP + history + 2 * span
+    length = task.robot.steps(WARM_UP) + history + 2 * span
     commands = task.exploration(length, SCRIPTS, chance)
     acting = commands.roll(delay, 0).lerp(commands.roll(history, 0), projection.response.blend)
     velocities = projection.unroll(torch.zeros(2, SCRIPTS), acting)[1].roll(1, 0)  # before each step
@@ -66,7 +66,7 @@ def explore_backward(
             break
         state, run, steps_left, place = state.take(index), run[index], steps_left[index], place[index] - SCRIPTS
         effort = inverse.effort(pick(velocities, place), state.robot.velocity)
-        robot = inverse(state.robot, pick(acting, place), effort)
+        robot = inverse(state.robot, pick(acting, place), effort, projection.period)
         pending = commands[:, place - SCRIPTS * torch.arange(history, 0, -1)[:, None]].transpose(0, 1)
         robot = robot._replace(velocity=robot.velocity.clamp(slowest, fastest), pending=pending)
         state = state._replace(robots=(robot,))

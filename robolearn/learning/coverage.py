@@ -2,9 +2,9 @@
 
 import torch
 
-from robolearn.config.robot import CONTROL_STEP, Limits
+from robolearn.config.robot import Limits
 from robolearn.errors import RobolearnError
-from robolearn.robot.driving import HISTORY, Driving
+from robolearn.robot.driving import Driving
 from robolearn.robot.response import Response
 
 LEAST_SECONDS = 15.0
@@ -20,13 +20,13 @@ ADVICE = (
 
 def check_identifiable(driving: Driving, horizon: int) -> None:
     """Raise `RobolearnError`, with the cause and advice, unless `driving` shows how the robot answers its commands."""
-    seconds, (v, w) = len(driving.starts(horizon)) * CONTROL_STEP, driving.command
+    seconds, (v, w) = len(driving.starts(horizon)) * driving.period, driving.command
     steady = (driving.command.diff().abs() < 1e-4).all(0)
     held = set(map(tuple, driving.command[:, 1:][:, steady].T.round(decimals=3).tolist()))
     lacks = [
         name
         for name, shown in (("forward", v > 0.01), ("to the left", w > 0.03), ("to the right", w < -0.03))
-        if shown.sum() * CONTROL_STEP < LEAST_EACH
+        if shown.sum() * driving.period < LEAST_EACH
     ]
     faults = [f"it has only {seconds:.0f} s of unbroken driving, of {LEAST_SECONDS:.0f} s needed"] * (
         seconds < LEAST_SECONDS
@@ -40,7 +40,7 @@ def check_identifiable(driving: Driving, horizon: int) -> None:
 
     windows = driving.windows(driving.starts(horizon), horizon)
     moved = windows.velocities.mean(0)
-    told = torch.stack([windows.delayed(delay).mean(0) for delay in range(0, HISTORY + 1, 2)])
+    told = torch.stack([windows.delayed(delay).mean(0) for delay in range(0, windows.history + 1, 2)])
     gains = (told * moved).sum(-1) / told.square().sum(-1)
     hints = "are lengths in metres and times in seconds", "are turn rates in rad/s, with left turns positive"
     for name, gain, hint in zip(

@@ -29,17 +29,20 @@ def explore(task: Task, dynamics: Dynamics, count: int, chance: Chance, budget: 
 
 def explore_in_pybullet(task: Task, chance: Chance, runs: int, budget: int | None) -> Trace:
     """`runs` whole runs or, given a `budget`, as many as fit in that many steps."""
-    with Simulator(task, chance) as simulator:
+    world = task.exploration_starts(1, Chance()).world  # it is too large to come back from a worker with each trace
+    with Simulator(task.scenario(), chance) as simulator:
 
         def job(index: int, count: int = BATCH, left: float = math.inf) -> Trace:
             simulator.chance = chance.child("sensors", index)
-            return explore(task, simulator, count, chance.child(index), left)
+            return explore(task, simulator, count, chance.child(index), left).in_world(None)
 
         if budget is None:
             counts = [min(BATCH, runs - first) for first in range(0, runs, BATCH)]
-            return Trace.joined(list(spread(lambda index: job(index, counts[index]), range(len(counts)))))
+            return Trace.joined(list(spread(lambda index: job(index, counts[index]), range(len(counts))))).in_world(
+                world
+            )
         parts: list[Trace] = []
         while (left := budget - sum(int(part.length.sum()) for part in parts)) >= 5 * RUNS_AT_LEAST:
             sure = range(len(parts), len(parts) + left // (BATCH * task.step_limit))  # batches that cannot overspend
             parts += spread(job, sure) if sure else [job(len(parts), left=left)]
-        return Trace.joined(parts)
+        return Trace.joined(parts).in_world(world)

@@ -9,20 +9,19 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.errors import RobolearnError
 from robolearn.learning.fitting import Fitter, held_out_runs
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
-from robolearn.robot.driving import HISTORY, Driving, Windows
-from robolearn.robot.kinematics import STEP_OF_VELOCITY, path
+from robolearn.robot.driving import Driving, Windows
+from robolearn.robot.kinematics import path, step_at
 from robolearn.robot.response import Response
 
 LEVER = 0.3  # metres that one radian of heading error weighs
 VELOCITY_WEIGHT = 0.2  # seconds
 WHOLE_STEP = 0.12  # a dead time this close to whole steps is rounded, which keeps a command out of the state
-REPORTED_STEPS = 10
+REPORTED = 1.0  # seconds ahead
 RESPONSE_EPOCHS = 60
 UNLIMITED = 1e3
 WHEEL_GUESS = torch.tensor([[0.9, 0.5]])
@@ -35,32 +34,31 @@ BLOCK = 50  # samples that go to training or validation together
 class Effort:
     """How thoroughly P is fitted."""
 
-    horizon: int  # steps predicted
+    horizon: float  # seconds predicted
     windows: int  # the most that are trained on
     epochs: int
     width: int = 24
 
 
-QUICK = Effort(horizon=6, windows=500, epochs=60)
-THOROUGH = Effort(horizon=20, windows=2500, epochs=200)
+QUICK = Effort(horizon=0.6, windows=500, epochs=60)
+THOROUGH = Effort(horizon=2.0, windows=2500, epochs=200)
 
-OBEDIENT = Projection(
-    0, Response(torch.zeros(1, 1), torch.eye(2), *(torch.full((2, 1), x) for x in (UNLIMITED, 1.0, UNLIMITED)))
-)
+OBEDIENT = Response(torch.zeros(1, 1), torch.eye(2), *(torch.full((2, 1), x) for x in (UNLIMITED, 1.0, UNLIMITED)))
 """A robot that does what it is told, at once."""
 
 
 def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Effort) -> tuple[Projection, Windows]:
     """P, and held-out windows to report its error on."""
-    starts = driving.starts(effort.horizon)
+    horizon, reported, period = driving.steps(effort.horizon), driving.steps(REPORTED), driving.period
+    starts = driving.starts(horizon)
     if len(starts) < 20 or (driving.run[starts[0]] == driving.run[starts[-1]] and len(starts) <= BLOCK):
-        raise RobolearnError(f"too little driving to fit P: nearly every run ends within {effort.horizon} steps")
+        raise RobolearnError(f"too little driving to fit P: nearly every run ends within {effort.horizon:g} s")
     held = held_out_runs(driving.run[starts] * len(driving.run) + starts // BLOCK, chance)
     training, held_out = (
-        driving.windows(index[chance.order(len(index))[: effort.windows]], effort.horizon)
+        driving.windows(index[chance.order(len(index))[: effort.windows]], horizon)
         for index in (starts[~held], starts[held])
     )
-    plain = fit_response(training, fitter)
+    plain = fit_response(training, period, fitter)
     acting = plain.acting_in(training)
     before = torch.cat([training.velocity[None], training.velocities[:-1]])
     inputs = (
@@ -69,19 +67,19 @@ def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Eff
         .flatten(1)
     )
     ramp = torch.minimum(plain.response.ramp, training.velocities.std((0, 2))[:, None] + 1e-3)
-    unit = torch.cat([ramp, CONTROL_STEP * ramp[[0, 0, 1]]])
+    unit = torch.cat([ramp, period * ramp[[0, 0, 1]]])
     residual = Mlp([6, effort.width, effort.width, 5], chance).scaled_for(inputs, unit)
-    full = Projection(plain.delay, plain.response, residual, torch.stack(inputs.aminmax(dim=1, keepdim=True)))
+    full = Projection(plain.delay, plain.response, period, residual, torch.stack(inputs.aminmax(dim=1, keepdim=True)))
 
     def loss(windows: Windows) -> Tensor:
         return _loss(*full.predict(windows), windows)
 
     fitter.fit("projection", residual.parameters(), loss, [training], [held_out], effort.epochs)
-    checked = starts[held][torch.isin(starts[held], driving.starts(REPORTED_STEPS))]
-    return full, driving.windows(checked, REPORTED_STEPS) if len(checked) else held_out
+    checked = starts[held][torch.isin(starts[held], driving.starts(reported))]
+    return full, driving.windows(checked, reported) if len(checked) else held_out
 
 
-def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Projection:
+def fit_response(windows: Windows, period: float, fitter: Fitter, limited: bool = True) -> Projection:
     """The delay-and-lag model: every dead time is tried in one batch, and the best is then fitted in full.
 
     Unless `limited`, it has no top speeds and no acceleration limits.
@@ -108,11 +106,11 @@ def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Proj
             velocity = velocity + model.change(velocity, steady)
             after.append(velocity)
         velocities = torch.stack(after)
-        return _loss(torch.stack(path(STEP_OF_VELOCITY @ velocities), -2), velocities, data)
+        return _loss(torch.stack(path(step_at(velocities, period)), -2), velocities, data)
 
-    delayed = torch.stack([few.delayed(delay) for delay in range(HISTORY + 1)], 1)
+    delayed = torch.stack([few.delayed(delay) for delay in range(few.history + 1)], 1)
     few = few._replace(poses=few.poses[:, None], velocities=few.velocities[:, None])
-    free = torch.zeros(HISTORY, 11, 1)
+    free = torch.zeros(few.history, 11, 1)
 
     def each_loss(data: Windows) -> Tensor:
         return losses(response(free), delayed[:, :-1], delayed[:, 1:], data)
@@ -140,7 +138,7 @@ def fit_response(windows: Windows, fitter: Fitter, limited: bool = True) -> Proj
         unbounded = model._replace(top=model.top.masked_fill(axis, UNLIMITED))
         if WORTHWHILE * losses(unbounded, newer, older, windows) < loss:
             model = unbounded
-    return Projection(delay, model)
+    return Projection(delay, model, period)
 
 
 def _loss(poses: Tensor, velocities: Tensor, windows: Windows) -> Tensor:

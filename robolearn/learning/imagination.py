@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from robolearn.control.controller import Controller
+from robolearn.control.recovery import Recovery
 from robolearn.control.rollout import Outcome, Rollout
 from robolearn.learning.labels import lambda_returns
 from robolearn.robot.chance import Chance
@@ -28,19 +29,14 @@ class Explorer:
         """For each decision: the states, the runs, the greedy action's value, and whether another was taken."""
 
     def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
-        controller, robot = self.controller, measured.robot
-        if step == 0:
-            self.chosen = robot.pending
+        controller = self.controller
         if step % controller.task.hold == 0:
-            # The world's pending commands have noise in them. The controller knows only what it chose.
-            state = measured._replace(robots=(robot._replace(pending=pick(self.chosen, runs)), *measured.robots[1:]))
-            outlook = controller.outlook(state)
-            greedy = outlook.rank.max(0).indices
-            drawn = self.chance.uniform(0, 1, *outlook.tier.shape).add_(outlook.tier).max(0).indices
+            scores = controller.decide(measured, Recovery.new_timer(len(runs))).scores
+            greedy = scores.total.max(0).indices
+            drawn = self.chance.uniform(0, 1, *scores.priority.shape).add_(scores.priority).max(0).indices
             action = torch.where(self.chance.uniform(0, 1, len(runs)) < self.randomness[runs], drawn, greedy)
-            self.notes.append((state, runs, outlook.value.gather(0, greedy[None])[0], action != greedy))
-            self.command = self.command.index_copy(1, runs, controller.command(outlook, action))
-        self.chosen = torch.cat([self.chosen, self.command[None]])[1:]
+            self.notes.append((measured, runs, scores.value.gather(0, greedy[None])[0], action != greedy))
+            self.command = self.command.index_copy(1, runs, controller.command(scores, action))
         return pick(self.command, runs)
 
 
@@ -66,8 +62,8 @@ def imagine_round(
     """
     task, hold = controller.task, controller.task.hold
     explorer = Explorer(controller, randomness, chance)
-    noise, margin = controller.practised_noise, task.settings.margin
-    rollout = Rollout(task, controller.projection, start, chance, noise, margin, controller.opponent_commands)
+    margin = task.settings.margin
+    rollout = controller.rollout(start, chance, controller.training_noise, margin)
     rollout.run(explorer, steps=decisions * hold)
     states, runs, greedy_values, strayed = zip(*explorer.notes)
     state, run = join(states), torch.cat(runs)

@@ -9,7 +9,7 @@ from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
-from robolearn.robot.kinematics import STEP_OF_VELOCITY, step_between
+from robolearn.robot.kinematics import step_at, step_between
 
 WIDTH, EPOCHS, MOST_PATTERNS = 24, 200, 4000
 
@@ -19,7 +19,7 @@ def fit_inverse(driving: Driving, projection: Projection, fitter: Fitter, chance
     index = driving.starts(1)
     index = index[chance.order(len(index))[:MOST_PATTERNS]]
     before, after = driving.motion[:, index], driving.motion[:, index + 1]
-    change, slip = after[3:] - before[3:], step_between(before[:3], after[:3]) - STEP_OF_VELOCITY @ after[3:]
+    change, slip = after[3:] - before[3:], step_between(before[:3], after[:3]) - step_at(after[3:], driving.period)
     ramp = torch.minimum(projection.response.ramp, change.abs().amax(1, keepdim=True).clamp_min(1e-3))
     inverse = InverseProjection(Mlp([6, WIDTH, WIDTH, 5], chance), ramp)
     acting = projection.acting_in(driving.windows(index, 1))[0]

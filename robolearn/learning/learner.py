@@ -72,7 +72,8 @@ class Learner:
         self.bar.set_description("fitting V")
         epochs = method.epochs if method.rounds else self.settings.value.epochs
         value, first_fit = self._fit_value("value", patterns, epochs)
-        controller = Controller(task, projection, value, method.lookahead or task.lookahead, opponent=opponent)
+        lookahead = task.robot.steps(method.lookahead_time) if method.lookahead_time else task.lookahead
+        controller = Controller(task, projection, value, lookahead, opponent=opponent)
         refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
         if checkpoint is not None:
             refinement.resume(checkpoint)

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from robolearn.config.training import MethodSettings
 from robolearn.control.controller import Controller
-from robolearn.control.pilot import Pilot
 from robolearn.control.rollout import Outcome, Rollout
 from robolearn.learning.backward import BackwardRuns
 from robolearn.learning.imagination import Round, imagine_round
@@ -115,12 +114,9 @@ class Refinement:
         """Drive the same episodes as in every other trial, and give up once the score cannot exceed `to_beat`."""
         controller, chance, settings = self.controller, self.chance.child("trial"), self.task.settings
         start, margin = self.task.practice_starts(TRIAL_RUNS, chance), settings.margin * TRIAL_MARGIN
-        rollout = Rollout(
-            self.task, controller.projection, start, chance, controller.noise, margin, controller.opponent_commands
-        )
-        pilot = Pilot(controller)
+        rollout, driver = controller.rollout(start, chance, controller.noise, margin), controller.driver(start.size)
         while len(rollout.runs) and verdict(rollout).score > to_beat:
-            rollout.run(pilot, steps=rollout.steps + 4)
+            rollout.run(driver, steps=rollout.steps + 4)
         self.imagined_steps += rollout.total_steps
         return rollout
 
@@ -198,6 +194,6 @@ class Refinement:
         self.controller.expect(float(tensors["noise"]))
         self.controller.value.load_state_dict(part(tensors, "value"))
         self.scouts, self.unfinished, self.surprising = (
-            State.from_tensors([tensor for _, tensor in sorted(part(tensors, name).items())])
+            State.from_tensors([tensor for _, tensor in sorted(part(tensors, name).items())], self.scouts.world)
             for name in ("scouts", "unfinished", "surprising")
         )

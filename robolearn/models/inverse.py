@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from robolearn.models.networks import Mlp, part
-from robolearn.robot.kinematics import STEP_OF_VELOCITY, stepped
+from robolearn.robot.kinematics import step_at, stepped
 from robolearn.robot.state import Robot
 
 
@@ -32,7 +32,7 @@ class InverseProjection(nn.Module):
     def effort(self, before: Tensor, after: Tensor) -> Tensor:
         return ((after - before) / self.ramp).clamp(-1, 1)
 
-    def forward(self, robot: Robot, acting: Tensor, effort: Tensor) -> Robot:
+    def forward(self, robot: Robot, acting: Tensor, effort: Tensor, period: float) -> Robot:
         """The robot before a step in which the command `acting` [2, B] acted. Pending commands are left as they are."""
         change, slip = self.network(torch.cat([robot.velocity, acting, effort])).split_with_sizes([2, 3])
-        return stepped(robot, -torch.addmm(slip, STEP_OF_VELOCITY, robot.velocity), robot.velocity - change)
+        return stepped(robot, -slip - step_at(robot.velocity, period), robot.velocity - change)

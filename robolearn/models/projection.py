@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from robolearn.config.robot import CONTROL_STEP
+from robolearn.config.robot import PERIOD
 from robolearn.models.networks import Mlp, part
 from robolearn.robot.driving import Windows
 from robolearn.robot.dynamics import Dynamics
-from robolearn.robot.kinematics import STEP_OF_VELOCITY, path, stepped
+from robolearn.robot.kinematics import path, step_at, stepped
 from robolearn.robot.response import Response
 from robolearn.robot.state import Robot, State
 
@@ -22,9 +22,11 @@ class Projection(nn.Module, Dynamics):
     model alone.
     """
 
-    def __init__(self, delay: int, response: Response, residual: Mlp | None = None, seen: Tensor | None = None) -> None:
+    def __init__(
+        self, delay: int, response: Response, period: float, residual: Mlp | None = None, seen: Tensor | None = None
+    ) -> None:
         super().__init__()
-        self.delay, self.response, self.residual = delay, response, residual
+        self.delay, self.response, self.period, self.residual = delay, response, period, residual
         self.seen = None if seen is None else (seen[0], seen[1])
         self.history = delay + bool(response.blend > 0)
         """The number of past commands that the next state depends on."""
@@ -35,16 +37,28 @@ class Projection(nn.Module, Dynamics):
             f"response.{name}": tensor for name, tensor in self.response._asdict().items() if tensor is not None
         }
         seen = {} if self.seen is None else {"seen": torch.stack(self.seen)}
-        return {"delay": torch.tensor(self.delay), **response, **seen, **self.state_dict()}
+        return {
+            "delay": torch.tensor(self.delay),
+            "period": torch.tensor(self.period, dtype=torch.float64),
+            **response,
+            **seen,
+            **self.state_dict(),
+        }
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Tensor]) -> "Projection":
         residual = Mlp.restored(part(tensors, "residual")) if "seen" in tensors else None
-        return cls(int(tensors["delay"]), Response(**part(tensors, "response")), residual, tensors.get("seen"))
+        return cls(
+            int(tensors["delay"]),
+            Response(**part(tensors, "response")),
+            float(tensors.get("period", PERIOD)),
+            residual,
+            tensors.get("seen"),
+        )
 
     @property
     def dead_time(self) -> float:
-        return (self.delay + float(self.response.blend)) * CONTROL_STEP
+        return (self.delay + float(self.response.blend)) * self.period
 
     def acting(self, robot: Robot, command: Tensor) -> Tensor:
         """The command [2, B] that acts in the step in which `command` is sent."""
@@ -75,8 +89,8 @@ class Projection(nn.Module, Dynamics):
     def forward(self, robot: Robot, command: Tensor) -> Robot:
         acting = self.acting(robot, command)
         velocity, slip = self._respond(robot.velocity, acting, self.response.steady(acting))
-        step = STEP_OF_VELOCITY @ velocity
-        return stepped(robot.told(command), step if slip is None else step + slip, velocity)
+        step = step_at(velocity, self.period)
+        return stepped(robot.after_sending(command), step if slip is None else step + slip, velocity)
 
     def unroll(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
         """The steps [T, 3, B] and the velocities after them [T, 2, B], under commands that act in turn [T, 2, B]."""
@@ -86,7 +100,7 @@ class Projection(nn.Module, Dynamics):
             after.append(velocity)
             slips += [] if slip is None else [slip]
         velocities = torch.cat(after).reshape(acting.shape)
-        steps = STEP_OF_VELOCITY @ velocities
+        steps = step_at(velocities, self.period)
         return steps + torch.cat(slips).reshape(steps.shape) if slips else steps, velocities
 
     def predict(self, windows: Windows) -> tuple[Tensor, Tensor]:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from robolearn.config.robot import CONTROL_STEP, RobotSettings, steps_in
+from robolearn.config.robot import RobotSettings
 from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet
 
 MOTORS = (0, 1)
@@ -83,7 +83,7 @@ class Body:
         for motor, rate in zip(MOTORS, self._wheel_rates(v, w)):
             pybullet.resetJointState(self.id, motor, 0, rate, client)
         self.set_point = [v / robot.gain, w / robot.gain]
-        self.waiting = deque(pending[len(pending) - steps_in(robot.dead_time) :])
+        self.waiting = deque(pending[len(pending) - robot.steps(robot.dead_time) :])
 
     def _wheel_rates(self, v: float, w: float) -> tuple[float, float]:
         spread = w * self.robot.track / 2
@@ -95,7 +95,7 @@ class Body:
         self.waiting.append(command)
         limits = (robot.top_speed, robot.acceleration), (robot.top_turn_rate, robot.angular_acceleration)
         for axis, (wanted, (top, acceleration)) in enumerate(zip(self.waiting.popleft(), limits)):
-            change, most = min(max(wanted, -top), top) - self.set_point[axis], acceleration * CONTROL_STEP
+            change, most = min(max(wanted, -top), top) - self.set_point[axis], acceleration * robot.period
             self.set_point[axis] += min(max(change, -most), most)
         left, right = self._wheel_rates(*self.set_point)
         torque = 10 * TYRE_FRICTION * robot.mass * robot.wheel_radius  # more than the tyres can pass on

@@ -7,20 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import steps_in
 from robolearn.physics.laser import scan
 from robolearn.physics.world import World
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import Robot, State
-from robolearn.tasks.base import Task
+from robolearn.tasks.scenario import Scenario
 
 
 class Simulator(Dynamics):
-    """The task's robots among the task's scenery. Close it, or use it in a `with` block, to free its worlds."""
+    """A task's robots in a scenario. Close it, or use it in a `with` block, to free its worlds."""
 
-    def __init__(self, task: Task, chance: Chance, window: bool = False) -> None:
-        self.task, self.chance, self.window = task, chance, window
+    def __init__(self, scenario: Scenario, chance: Chance, window: bool = False) -> None:
+        self.scenario, self.task, self.chance, self.window = scenario, scenario.task, chance, window
         self.worlds: list[World] = []
 
     def __enter__(self) -> "Simulator":
@@ -35,27 +34,26 @@ class Simulator(Dynamics):
 
     def reset(self, state: State) -> State:
         robot = self.task.robot
-        state = state.with_history(steps_in(robot.dead_time))
+        state = state.with_history(robot.steps(robot.dead_time))
         self.worlds += [World(self.window) for _ in range(state.size - len(self.worlds))]
         for run in range(state.size):
             starts = [(each.motion[:, run].tolist(), each.pending[..., run].tolist()) for each in state.robots]
-            self.worlds[run].build(self.task.scenery(state.take(torch.tensor([run]))), robot, starts)
+            self.worlds[run].build(self.scenario.scenery(state.take(torch.tensor([run]))), robot, starts)
         return state
 
     def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor) -> tuple[Robot, ...]:
         sent = torch.stack(list(commands)).permute(2, 0, 1).tolist()
         motions = torch.tensor([self.worlds[run].step(each) for run, each in zip(runs.tolist(), sent)])
         return tuple(
-            robot.told(command).with_motion(motion)
+            robot.after_sending(command).with_motion(motion)
             for robot, command, motion in zip(robots, commands, motions.permute(1, 2, 0).contiguous())
         )
 
     def measure(self, robots: tuple[Robot, ...], runs: Tensor) -> tuple[Robot, ...]:
-        bearings = self.task.laser_bearings
-        if bearings is not None:
+        if (localiser := self.task.localiser) is not None:
             poses = zip(runs.tolist(), robots[0].motion[:3].T.tolist())
-            ranges = np.stack([scan(self.worlds[run], pose, bearings.numpy()) for run, pose in poses], 1)
-            robots = (self.task.locate(robots[0], torch.from_numpy(ranges).float()), *robots[1:])
+            ranges = np.stack([scan(self.worlds[run], pose, localiser.bearings.numpy()) for run, pose in poses], 1)
+            robots = (localiser.locate(robots[0], torch.from_numpy(ranges).float()), *robots[1:])
         settings = self.task.robot
         if not (settings.position_noise or settings.yaw_noise):
             return robots

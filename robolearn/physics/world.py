@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from robolearn.config.robot import CONTROL_STEP, RobotSettings
+from robolearn.config.robot import RobotSettings, steps_in
 from robolearn.physics.body import Body
 from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, lent, pybullet, silenced
 from robolearn.robot.scenery import Box, Shape, corners
 
-SUBSTEPS = 5  # physics runs at 50 Hz
+LONGEST_SUBSTEP = 0.02  # physics runs at 50 Hz or more
 WALL_HEIGHT = 0.4
 WALL_COLOUR = (0.42, 0.46, 0.53, 1)
 MOST_SOLIDS = 32  # more shapes than this become meshes, which PyBullet builds and steps far faster
@@ -39,11 +39,11 @@ class World:
         starts: Sequence[tuple[Sequence[float], Sequence[Sequence[float]]]],
     ) -> None:
         """Build everything anew, which alone is reproducible. `starts` has each robot's motion and pending commands."""
-        client = self.client
+        client, self.substeps = self.client, steps_in(robot.period, LONGEST_SUBSTEP)
         pybullet.resetSimulation(physicsClientId=client)
         pybullet.setGravity(0, 0, -9.81, client)
         pybullet.setPhysicsEngineParameter(
-            fixedTimeStep=CONTROL_STEP / SUBSTEPS,
+            fixedTimeStep=robot.period / self.substeps,
             enableFileCaching=0,
             deterministicOverlappingPairs=1,
             enableConeFriction=0,  # the solver then converges, in little more than half the time
@@ -114,7 +114,7 @@ class World:
         for body, command in zip(self.bodies, commands):
             body.command(command)
         self.touched = False
-        for _ in range(SUBSTEPS):
+        for _ in range(self.substeps):
             pybullet.stepSimulation(self.client)
             self.touched |= self.bodies[0].touches()
         return [body.motion() for body in self.bodies]

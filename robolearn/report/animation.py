@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.controller import Controller, Decision
 from robolearn.control.rollout import Outcome, Trace
 from robolearn.report import palette
-from robolearn.report.candidates import Candidates, candidates
+from robolearn.report.candidates import Fan, fan_of
 from robolearn.robot.scenery import Area, Box, Disc, Shape, corners
 from robolearn.robot.state import State
 from robolearn.tasks.base import Task
+from robolearn.tasks.scenario import Scenario
 
 WIDTH, TALLEST, CAPTION = 760, 480, 30  # pixels
 FINE = 2  # frames are drawn this many times larger, and shrunk for smooth edges
@@ -57,31 +57,32 @@ class Recorder:
     """A spectator that keeps every decision of one episode, to draw it afterwards."""
 
     def __init__(self) -> None:
-        self.decisions: list[Candidates] = []
+        self.decisions: list[Fan | None] = []
         self.has_positive_value = False
 
-    def __call__(self, controller: Controller, state: State, decision: Decision) -> None:
+    def __call__(self, controller: Controller, state: State, decided: tuple[State, Decision] | None) -> None:
         self.has_positive_value = controller.positive_value is not None
-        self.decisions.append(candidates(controller, state, decision))
+        self.decisions.append(decided and fan_of(controller, state, *decided))
 
-    def gif(self, world: Task, trace: Trace) -> bytes:
+    def gif(self, scenario: Scenario, trace: Trace) -> bytes:
         stride = math.ceil(len(self.decisions) / MOST_FRAMES)
         colours = _colour_table()
         frames = [
-            frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in self._frames(world, trace, stride)
+            frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in self._frames(scenario, trace, stride)
         ]
-        durations = [round(1000 * CONTROL_STEP)] * (len(frames) - 1) + [1500]
+        durations = [round(1000 * trace.period)] * (len(frames) - 1) + [1500]
         file = io.BytesIO()
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
         return file.getvalue()
 
-    def _frames(self, world: Task, trace: Trace, stride: int) -> Iterator[Image.Image]:
+    def _frames(self, scenario: Scenario, trace: Trace, stride: int) -> Iterator[Image.Image]:
+        world, first = scenario.task, trace.truth.take(torch.tensor([0]))
         poses = np.stack([robot.motion[:3].T.numpy() for robot in trace.truth.robots])  # [R, T + 1, 3]
         canvas, font = Canvas(_view(world, poses)), ImageFont.load_default(FINE * 15)
         scenery = Canvas(_view(world, poses))
         scenery.begin(Image.new("RGBA", canvas.size))
         scenery.grid()
-        for shape in world.scenery(trace.truth.take(torch.tensor([0]))):
+        for shape in scenario.scenery(first):
             scenery.shape(shape, palette.WALL)
         way_out = "following V+" if self.has_positive_value else "following the path"
         last = len(self.decisions)
@@ -92,7 +93,7 @@ class Recorder:
             canvas.image.paste(scenery.image, mask=scenery.image)
             for index, trail in enumerate(poses[:, : step + 1, :2]):
                 canvas.line(trail, palette.OPPONENT if index else palette.OURS, 2)
-            for escaped in (each for each in range(step) if self.decisions[each].escaping):
+            for escaped in (each for each in range(step) if (fan := self.decisions[each]) and fan.escaping):
                 canvas.line(poses[0, escaped : escaped + 2, :2], palette.ESCAPE, 3)
             decision = self.decisions[step] if step < last else None
             if decision is not None:
@@ -102,11 +103,12 @@ class Recorder:
                 _draw_robot(
                     canvas, world, pose, palette.OPPONENT if index else ours, ball=world.carries_ball and not index
                 )
-            status = ENDINGS[Outcome(int(trace.outcome[0]))] if decision is None else f"V = {decision.value:+.2f}"
+            status = f"V = {decision.value:+.2f}" if decision else "stopped"
+            status = ENDINGS[Outcome(int(trace.outcome[0]))] if step == last else status
             status += f"   local maximum: {way_out}" if decision is not None and decision.escaping else ""
             speed = f" ({stride}x)" if stride > 1 else ""
             _draw_caption(
-                canvas, font, f"{world.settings.name[:24]}   t = {step * CONTROL_STEP:.1f} s{speed}   {status}"
+                canvas, font, f"{world.settings.name[:24]}   t = {step * trace.period:.1f} s{speed}   {status}"
             )
             yield canvas.image.reduce(FINE)
 
@@ -120,7 +122,7 @@ def _view(world: Task, poses: np.ndarray) -> Area:
     return Area(low[0], high[0], low[1], high[1])
 
 
-def _draw_candidates(canvas: Canvas, decision: Candidates) -> None:
+def _draw_candidates(canvas: Canvas, decision: Fan) -> None:
     for index, (path, colour) in enumerate(zip(decision.paths, decision.colours.astype(int).tolist())):
         chosen = index == len(decision.paths) - 1
         canvas.line(path, tuple(colour), 3 if chosen else 1.5)

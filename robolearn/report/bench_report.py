@@ -38,7 +38,16 @@ def tables(results: Results) -> str:
         table(["training", "seeds", "most robot steps", "most MB", "seconds", "most seconds"], training),
         table(["V", "held-out error", "fit seconds", "parameters", "share above return", "mean excess"], fits),
         table(
-            ["driving", "episodes", "successes by seed", "collisions", "mean time", "worst mean time", "decision ms"],
+            [
+                "driving",
+                "episodes",
+                "successes by seed",
+                "collisions",
+                "mean time",
+                "worst mean time",
+                "eager ms",
+                "export ms",
+            ],
             driving,
         ),
     ]
@@ -66,7 +75,13 @@ def _driving(label: str, drives: list[Results]) -> list[object]:
     times = [drive["mean_time"] for drive in drives]
     successes = " ".join(str(drive["successes"]) for drive in drives)
     counts = drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)
-    return [label, *counts, _median(times), _median(times, max), _median(drive["decision_ms"] for drive in drives)]
+    return [
+        label,
+        *counts,
+        _median(times),
+        _median(times, max),
+        *(_median(drive.get(key) for drive in drives) for key in ("decision_ms", "export_ms")),
+    ]
 
 
 def race_figure(results: Results) -> Figure:

@@ -6,7 +6,7 @@ import torch
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from robolearn.config.robot import CONTROL_STEP, Limits
+from robolearn.config.robot import Limits
 from robolearn.models.projection import Projection
 from robolearn.report import palette
 from robolearn.robot.driving import Driving, Windows
@@ -21,7 +21,7 @@ def fit_figures(
     """The first of `models` is the learned one."""
     figure = Figure((10, 4), dpi=90, layout="constrained")
     left, right = figure.subplots(1, 2)
-    ahead = torch.arange(1, len(judged.poses) + 1) * CONTROL_STEP
+    ahead = torch.arange(1, len(judged.poses) + 1) * fitted.period
     for (name, model), colour in zip(models.items(), COLOURS):
         left.plot(ahead, 1000 * model.errors(judged)[0], label=name, color=colour)
     left.set(title="Held-out error", xlabel="seconds ahead", ylabel="mean position error (mm)", ylim=(0, None))
@@ -36,7 +36,7 @@ def fit_figures(
     runs, lengths = held_out.run.unique_consecutive(return_counts=True)
     steps = min(int(lengths.max()) - 1, SHOWN_STEPS)
     window = held_out.windows(torch.searchsorted(held_out.run, runs[lengths.argmax(), None]), steps)
-    predicted, time = next(iter(models.values())).predict(window)[1], torch.arange(steps) * CONTROL_STEP
+    predicted, time = next(iter(models.values())).predict(window)[1], torch.arange(steps) * fitted.period
     figure = Figure((10, 5), dpi=90, layout="constrained")
     figure.suptitle("The longest held-out stretch, predicted from its commands alone")
     for row, (axes, label) in enumerate(zip(figure.subplots(2, sharex=True), ("speed (m/s)", "turn rate (rad/s)"))):

@@ -29,17 +29,15 @@ ENDINGS = {
 }
 
 
-def training_figures(learned: Learned, controller: Controller, evaluation: Trace) -> Iterator[tuple[str, Figure]]:
-    """A run's pictures, with their names in TensorBoard. `controller` is the learned one as it faced `evaluation`."""
+def training_figures(learned: Learned, evaluation: Trace) -> Iterator[tuple[str, Figure]]:
+    """A run's pictures, with their names in TensorBoard."""
+    controller = learned.controller
     task, first = controller.task, evaluation.truth.take(torch.tensor([0]))
     yield "value/V", value_figure(controller, controller.value, first, "V")
     if learned.positive_value is not None:
         yield "value/V_positive", value_figure(controller, learned.positive_value, first, "V⁺")
-    for name, world, trace in (
-        ("evaluation", task, evaluation),
-        ("exploration", learned.controller.task, learned.exploration),
-    ):
-        yield f"trajectories/{name}", paths_figure(world, trace.truth, trace.run, trace.outcome, name.capitalize())
+    for name, trace in (("evaluation", evaluation), ("exploration", learned.exploration)):
+        yield f"trajectories/{name}", paths_figure(task, trace.truth, trace.run, trace.outcome, name.capitalize())
     if (backward := learned.backward) is not None:
         shown = torch.isin(backward.run, backward.run[backward.sample(MOST_PATHS, Chance())])
         names, run = backward.run[shown].unique(return_inverse=True)
@@ -49,12 +47,14 @@ def training_figures(learned: Learned, controller: Controller, evaluation: Trace
 
 def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:
     """Empty axes over the task's area, with the scenery of a single state."""
-    left, right, bottom, top = task.area
+    left, right, bottom, top = task.scenario().area(state)
     figure = Figure((8, min(6.4, 1.9 + 6.6 * (top - bottom) / (right - left))), dpi=90, layout="constrained")
     axes = figure.add_subplot(xlim=(left - 0.15, right + 0.15), ylim=(bottom - 0.15, top + 0.15), aspect="equal")
     axes.set(title=title, xlabel="x (m)", ylabel="y (m)")
     axes.add_collection(
-        PolyCollection([corners(shape) for shape in task.scenery(state)], color=palette.WALL, lw=0, zorder=3),
+        PolyCollection(
+            [corners(shape) for shape in task.scenario().scenery(state)], color=palette.WALL, lw=0, zorder=3
+        ),
         autolim=False,
     )
     return figure, axes
@@ -63,13 +63,13 @@ def _scene(task: Task, state: State, title: str) -> tuple[Figure, Axes]:
 def value_figure(controller: Controller, value: nn.Module, state: State, name: str) -> Figure:
     """A value function over our robot's position, at the task's speed. All else is as in `state`."""
     task = controller.task
-    left, right, bottom, top = task.area
+    left, right, bottom, top = task.scenario().area(state)
     cell = math.sqrt((right - left) * (top - bottom) / CELLS)
     xs, ys = torch.arange(left + cell / 2, right, cell), torch.arange(bottom + cell / 2, top, cell)
     headings = torch.tensor(task.pictured_headings)
     yaw, y, x = torch.cartesian_prod(headings, ys, xs).T
     others = state.repeated(len(x))
-    grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0])
+    grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0], state.world)
     grid = task.begin(grid.with_history(controller.projection.history))
     values = value(task.observe(grid))[0]
     if (level := task.progress(grid)) is not None:  # V then leaves out the way made so far, which the controller adds
@@ -96,7 +96,7 @@ def paths_figure(task: Task, states: State, run: Tensor, outcome: Tensor, title:
         )
     sizes = run.bincount().tolist()
     starts = states.take(torch.searchsorted(run, torch.arange(len(sizes))))
-    shown = task.shares_scenery(starts, first).nonzero()[:MOST_PATHS, 0].tolist()
+    shown = task.scenario().shares_scenery(starts, first).nonzero()[:MOST_PATHS, 0].tolist()
     for index, robot in reversed(list(enumerate(states.robots))):
         paths = torch.stack([robot.x, robot.y], 1).split(sizes)
         colours = ["#c9ced6" if index else ENDINGS[Outcome(int(outcome[each]))][1] for each in shown]

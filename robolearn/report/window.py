@@ -9,12 +9,11 @@ import time
 import numpy as np
 from PIL import ImageColor
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.control.controller import Controller, Decision
 from robolearn.physics.bullet import lent, pybullet
 from robolearn.physics.simulator import Simulator
 from robolearn.report import palette
-from robolearn.report.candidates import candidates
+from robolearn.report.candidates import fan_of
 from robolearn.robot.scenery import Box
 from robolearn.robot.state import State
 
@@ -71,8 +70,10 @@ class Window:
             )
             pybullet.createMultiBody(0, -1, visual, (shape.x, shape.y, 0), physicsClientId=client)
 
-    def __call__(self, controller: Controller, state: State, decision: Decision) -> None:
-        client, shown = self.simulator.worlds[0].client, candidates(controller, state, decision)
+    def __call__(self, controller: Controller, state: State, decided: tuple[State, Decision] | None) -> None:
+        if decided is None:
+            return
+        client, shown = self.simulator.worlds[0].client, fan_of(controller, state, *decided)
         if not self.trail:
             self._dress(state, client)
         x, y = float(state.robot.x), float(state.robot.y)
@@ -91,4 +92,4 @@ class Window:
         distance = 7 * self.simulator.task.robot.radius + 0.8 + 0.8 * math.dist(others, (x, y))
         pybullet.resetDebugVisualizerCamera(distance, -25, -62, (*others, 0), client)
         time.sleep(max(0, self.due - time.perf_counter()))
-        self.due = max(self.due, time.perf_counter() - CONTROL_STEP) + CONTROL_STEP
+        self.due = max(self.due, time.perf_counter() - (period := controller.projection.period)) + period

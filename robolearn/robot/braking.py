@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from robolearn.robot.kinematics import STEP_OF_VELOCITY, path
+from robolearn.robot.kinematics import path, step_at
 from robolearn.robot.response import Response
 from robolearn.robot.state import Robot
 
@@ -20,7 +20,7 @@ def steps_to_stop(response: Response, speed: float, turn_rate: float) -> int:
     return min(math.ceil(float(torch.maximum(ramping, lagging).max())), 200)
 
 
-def stopping_paths(robot: Robot, commands: Tensor, response: Response, steps: int) -> Robot:
+def stopping_paths(robot: Robot, commands: Tensor, response: Response, steps: int, period: float) -> Robot:
     """The states [T, A, B] until rest, after the pending commands and one step of each of `commands` [2, A],
     and `steps` of braking.
 
@@ -37,5 +37,5 @@ def stopping_paths(robot: Robot, commands: Tensor, response: Response, steps: in
     speed = velocity.abs()
     braking = velocity.sign() * torch.maximum(speed - later * ramp, speed * fade**later)
     velocities = torch.cat([*(each[None] for each in before), braking])
-    x, y, yaw = path(STEP_OF_VELOCITY @ velocities, robot)
+    x, y, yaw = path(step_at(velocities, period), robot)
     return Robot(x, y, yaw, velocities.movedim(2, 0), robot.pending)

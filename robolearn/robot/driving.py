@@ -9,20 +9,22 @@ from torch import Tensor
 from robolearn.config.robot import LONGEST_DEAD_TIME, steps_in
 from robolearn.robot.kinematics import path, step_between
 
-HISTORY = steps_in(LONGEST_DEAD_TIME)
-
 
 class Windows(NamedTuple):
     """W stretches of T steps each, to predict from their first state and their commands."""
 
     velocity: Tensor  # [2, W] at the start
-    commands: Tensor  # [HISTORY + T, 2, W] those before the start, then those within
+    commands: Tensor  # [H + T, 2, W] those within the longest dead time before the start, then those within
     poses: Tensor  # [T, 3, W] after each step, relative to the start
     velocities: Tensor  # [T, 2, W] after each step
 
+    @property
+    def history(self) -> int:
+        return len(self.commands) - len(self.poses)
+
     def delayed(self, steps: int) -> Tensor:
         """The command that acts in each step [T, 2, W] after a dead time of whole `steps`."""
-        return self.commands[HISTORY - steps : HISTORY - steps + len(self.poses)]
+        return self.commands[self.history - steps : self.history - steps + len(self.poses)]
 
 
 class Driving(NamedTuple):
@@ -31,6 +33,7 @@ class Driving(NamedTuple):
     motion: Tensor  # [5, N] measured x, y, yaw, v and w
     command: Tensor  # [2, N] sent at that moment
     run: Tensor  # [N] never falls
+    period: float
 
     @classmethod
     def joined(cls, parts: Sequence["Driving"]) -> "Driving":
@@ -38,10 +41,18 @@ class Driving(NamedTuple):
         for part in parts:
             runs.append(part.run + first)
             first = int(runs[-1].max()) + 1 if len(part.run) else first
-        return cls(torch.cat([p.motion for p in parts], 1), torch.cat([p.command for p in parts], 1), torch.cat(runs))
+        return cls(
+            torch.cat([p.motion for p in parts], 1),
+            torch.cat([p.command for p in parts], 1),
+            torch.cat(runs),
+            parts[0].period,
+        )
 
     def where(self, mask: Tensor) -> "Driving":
-        return Driving(self.motion[:, mask], self.command[:, mask], self.run[mask])
+        return Driving(self.motion[:, mask], self.command[:, mask], self.run[mask], self.period)
+
+    def steps(self, seconds: float) -> int:
+        return steps_in(seconds, self.period)
 
     def starts(self, steps: int) -> Tensor:
         """The samples that `steps` more follow in the same run."""
@@ -62,7 +73,7 @@ class Driving(NamedTuple):
         moves = step_between(self.motion[:3, (later - 1).flatten()], self.motion[:3, later.flatten()])
         return Windows(
             self.motion[3:, index],
-            self.commands_around(index, torch.arange(-HISTORY, steps)),
+            self.commands_around(index, torch.arange(-self.steps(LONGEST_DEAD_TIME), steps)),
             torch.stack(path(moves.unflatten(1, later.shape).transpose(0, 1)), 1),
             self.motion[3:, later].transpose(0, 1).contiguous(),
         )

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP
 from robolearn.robot.state import Robot, wrap
 
-STEP_OF_VELOCITY = torch.tensor([[CONTROL_STEP, 0], [0, 0], [0, CONTROL_STEP]])
-"""Turns a velocity [2, B] into the step of a robot that does not slip."""
+
+def step_at(velocity: Tensor, period: float) -> Tensor:
+    """The step [..., 3, B] of a robot that goes at `velocity` [..., 2, B] for one period and does not slip."""
+    return torch.tensor([[period, 0], [0, 0], [0, period]]) @ velocity
 
 
 def stepped(robot: Robot, step: Tensor, velocity: Tensor) -> Robot:

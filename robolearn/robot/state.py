@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -21,8 +21,13 @@ class Robot(NamedTuple):
     def at(cls, x: Tensor | float, y: Tensor | float, yaw: Tensor | float, v: Tensor | float = 0.0) -> "Robot":
         """Robots at poses, at rest or going straight at speed `v`. At least one argument is a tensor [B]."""
         parts = torch.broadcast_tensors(*(torch.as_tensor(part, dtype=torch.float32) for part in (x, y, yaw, v, 0.0)))
-        table = torch.stack(parts)
-        return cls(table[0], table[1], table[2], table[3:], table.new_zeros(0, *table[3:].shape))
+        return cls.of(torch.stack(parts))
+
+    @classmethod
+    def of(cls, motion: Tensor, pending: Tensor | None = None) -> "Robot":
+        """Robots from a table [5, B] of x, y, yaw, v and w."""
+        pending = motion.new_zeros(0, 2, motion.shape[1]) if pending is None else pending
+        return cls(motion[0], motion[1], motion[2], motion[3:], pending)
 
     @property
     def v(self) -> Tensor:
@@ -39,7 +44,7 @@ class Robot(NamedTuple):
 
     def with_motion(self, motion: Tensor) -> "Robot":
         """These robots with their poses and velocities replaced by a table [5, B]."""
-        return Robot(motion[0], motion[1], motion[2], motion[3:], self.pending)
+        return Robot.of(motion, self.pending)
 
     def with_history(self, length: int) -> "Robot":
         """Keep `length` commands. If that many are not known, the robots were told to hold their velocity."""
@@ -48,7 +53,7 @@ class Robot(NamedTuple):
             return self._replace(pending=self.pending[known - length :])
         return self._replace(pending=self.velocity.expand(length, -1, -1))
 
-    def told(self, command: Tensor) -> "Robot":
+    def after_sending(self, command: Tensor) -> "Robot":
         """These robots with `command` [2, B] as the newest of their pending commands."""
         if self.pending.shape[0] <= 1:
             return self._replace(pending=command[None]) if self.pending.shape[0] else self
@@ -71,6 +76,7 @@ class State(NamedTuple):
     robots: tuple[Robot, ...]
     context: Tensor  # [Q, B] fixed for an episode, such as a goal
     memory: Tensor  # [M, B] changes every step, such as an opponent's delayed view
+    world: Any = None  # what the whole batch shares, such as maps
 
     @classmethod
     def of(cls, *robots: Robot, context: Sequence[Tensor] = ()) -> "State":
@@ -90,14 +96,14 @@ class State(NamedTuple):
         return [*(tensor for robot in self.robots for tensor in robot), self.context, self.memory]
 
     @classmethod
-    def from_tensors(cls, tensors: Sequence[Tensor]) -> "State":
+    def from_tensors(cls, tensors: Sequence[Tensor], world: Any = None) -> "State":
         """The inverse of `tensors`."""
         each = len(Robot._fields)
         robots = tuple(Robot(*tensors[first : first + each]) for first in range(0, len(tensors) - 2, each))
-        return cls(robots, tensors[-2], tensors[-1])
+        return cls(robots, tensors[-2], tensors[-1], world)
 
     def each(self, function: Callable[[Tensor], Tensor]) -> "State":
-        return State.from_tensors([function(tensor) for tensor in self.tensors()])
+        return State.from_tensors([function(tensor) for tensor in self.tensors()], self.world)
 
     def take(self, index: Tensor) -> "State":
         """The runs at integer positions `index`."""
@@ -133,7 +139,9 @@ def rows(tensors: Sequence[Tensor]) -> Tensor:
 
 def join(states: Sequence[State]) -> State:
     """Several batches as one."""
-    return State.from_tensors([torch.cat(parts, -1) for parts in zip(*(state.tensors() for state in states))])
+    return State.from_tensors(
+        [torch.cat(parts, -1) for parts in zip(*(state.tensors() for state in states))], states[0].world
+    )
 
 
 def wrap(angle: Tensor) -> Tensor:

@@ -2,20 +2,28 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
+from robolearn.config.commands import DriveSettings
+from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import TaskSettings
+from robolearn.control.critics.base import Critic
+from robolearn.control.critics.collision import CollisionCritic
+from robolearn.control.critics.goal import GoalCritic, ProgressCritic
+from robolearn.control.critics.value import ValueCritic
+from robolearn.control.recovery import Recovery
+from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
-from robolearn.robot.response import Response
 from robolearn.robot.scenery import Area, Obstacles, Shape
-from robolearn.robot.stalling import Stalling
-from robolearn.robot.state import Robot, State, join, rows
+from robolearn.robot.state import State, rows
+from robolearn.runtime.loop import ControlLoop
+from robolearn.tasks.scenario import Scenario
 
 MOST_STRETCH = 4.0
 
@@ -35,8 +43,11 @@ class Task(ABC):
     pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
     """Value maps show the best of these headings."""
 
-    stalling = Stalling()
-    """When the controller takes the robot to be at a local maximum of V."""
+    critics: Sequence[type[Critic]] = (ValueCritic, GoalCritic, CollisionCritic, ProgressCritic)
+    """What scores the controller's candidates, in order."""
+
+    recovery: type[Recovery] = Recovery
+    loop: type[ControlLoop] = ControlLoop
 
     memory_steps = 0
     """For how many past steps the state's memory holds what was `memorable`, oldest first."""
@@ -44,8 +55,8 @@ class Task(ABC):
     carries_ball = False
     """Whether animations draw a ball in front of our robot."""
 
-    laser_bearings: Tensor | None = None
-    """The beams [N] of a laser from whose scan `locate` estimates the pose, if the task uses one."""
+    localiser: Any = None
+    """What estimates the pose in `drive`, if the task has one: its `bearings` [N], and `locate(odometry, ranges)`."""
 
     def __init__(self, settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
         self.settings, self.robot = settings, robot
@@ -53,12 +64,14 @@ class Task(ABC):
         self.footprint = outline(robot)
         self.speed = min(settings.speed, self.limits.most_speed)
         """The commanded speed. A slower robot gets more time in proportion."""
-        self.step_limit = steps_in(settings.time_limit * settings.speed / self.speed)
+        self.step_limit = robot.steps(settings.time_limit * settings.speed / self.speed)
         stretch = min(settings.speed / self.speed, MOST_STRETCH)
-        self.hold, self.lookahead = round(stretch * settings.hold), round(stretch * settings.lookahead)
+        self.hold, self.lookahead = (
+            max(1, round(stretch * each / robot.period)) for each in (settings.hold_time, settings.lookahead_time)
+        )
         """In steps. A slower robot takes more, or its actions would differ too little for V to tell them apart."""
         horizon = settings.horizon or max(0.4 * settings.time_limit, 0.5)
-        self.discount = 1 - CONTROL_STEP / horizon * self.speed / settings.speed
+        self.discount = 1 - robot.period / horizon * self.speed / settings.speed
         """γ for one step. It follows the task's length, so that the target is felt from the start."""
 
     @abstractmethod
@@ -95,24 +108,19 @@ class Task(ABC):
         """Poses inside the target, from which backward runs begin."""
         return None
 
-    def episodes(self, seed: int, numbers: Sequence[int]) -> tuple["Task", State]:
-        """The starts of some evaluation episodes, and the task in which they play: another, if each has its own map.
+    def scenario(self, drive: DriveSettings | None = None) -> Scenario:
+        """Where episodes play, under the settings of `drive`."""
+        if drive is not None and (drive.map or drive.start or drive.goal):
+            raise RobolearnError(f"map=, start= and goal= are not for a run of {self.settings.name}, which has no map")
+        return Scenario(self)
 
-        An episode depends on nothing but the seed and its number.
-        """
-        return self, join([self.starts(1, Chance(seed, "episode", number)) for number in numbers])
+    def example(self) -> State:
+        """A single state, for its shapes and the default context."""
+        return self.starts(1, Chance(0, "episode", 0))
 
-    def facing(self, world: "Task") -> "Task":
-        """This task, with whatever a controller is told about the `world` that it drives in, such as its map."""
-        return self
-
-    def scenery(self, state: State) -> Sequence[Shape]:
-        """The obstacles in the episode of a single state."""
-        return self.obstacles()
-
-    def shares_scenery(self, states: State, single: State) -> Tensor:
-        """Which of `states` [B] have the scenery of a single state, and so fit into one picture."""
-        return torch.ones(states.size, dtype=torch.bool)
+    def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
+        """The state with whatever further `inputs` the task's control loop gives the policy."""
+        return state
 
     def markings(self, state: State) -> Sequence[Shape]:
         """Where pictures paint the target, for a single state."""
@@ -139,23 +147,8 @@ class Task(ABC):
         """A level [B] whose rise is rewarded at every step, for targets too far away for ±1 to guide the robot."""
         return None
 
-    def guard(self, response: Response) -> Callable[[State], Tensor] | None:
-        """A check of which actions are safe whatever V says [A, B], for a robot that answers commands like this.
-
-        If none is, the controller commands zero.
-        """
-        return None
-
-    def way_out(self, features: Tensor) -> Tensor | None:
-        """A rating [B] of successors' `features` [F, B] that has no local maxima, to follow in place of V+."""
-        return None
-
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
         return steps >= self.step_limit
-
-    def locate(self, odometry: Robot, ranges: Tensor) -> Robot:
-        """Our robot with its pose estimated from a laser scan [N, B]."""
-        raise NotImplementedError
 
     def practice_starts(self, count: int, chance: Chance) -> State:
         """The starts that refinement has to master, if they are more than `starts`."""
@@ -171,7 +164,7 @@ class Task(ABC):
     def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
         """The commands of `count` exploration runs [steps, 2, count]: random ones, each held for a random time."""
         draws = self.random_commands(steps * count, chance).reshape(2, steps, count)
-        current = chance.happens(CONTROL_STEP / MEAN_HOLD, steps, count).cumsum(0).clamp_max(steps - 1)
+        current = chance.happens(self.robot.period / MEAN_HOLD, steps, count).cumsum(0).clamp_max(steps - 1)
         return draws.gather(1, current.expand(2, -1, -1)).transpose(0, 1)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -23,14 +24,13 @@ SIDE_CONE = math.radians(30)  # beams this close to square with a side wall are 
 class Corridor(Task):
     settings: CorridorSettings
     pictured_headings = (0.0,)
-    # A ray is the dearest thing in this simulation, so beams are sparse, but denser fore and aft for the end walls.
-    laser_bearings: Tensor = torch.tensor([*range(-180, 180, 15), -175, -170, -10, -5, 5, 10, 170, 175]).deg2rad()
 
     def __init__(self, settings: CorridorSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
         super().__init__(settings, robot, limits)
         if settings.width <= robot.width:
             raise RobolearnError(f"the robot ({robot.width:g} m wide) does not fit task.width={settings.width:g}")
         self.area = Area(-END_ROOM, settings.length + END_ROOM, -settings.width / 2, settings.width / 2)
+        self.localiser = WallFit(self.area)
 
     def actions(self) -> Sequence[tuple[float, float]]:
         """Equation 9."""
@@ -78,12 +78,20 @@ class Corridor(Task):
     def random_commands(self, count: int, chance: Chance) -> Tensor:
         return self.limited(torch.stack([torch.full((count,), self.speed), EXPLORATION_SPREAD * chance.normal(count)]))
 
+
+class WallFit(NamedTuple):
+    """Estimates the pose in a corridor from a laser scan."""
+
+    area: Area
+    # A ray is the dearest thing in this simulation, so beams are sparse, but denser fore and aft for the end walls.
+    bearings: Tensor = torch.tensor([*range(-180, 180, 15), -175, -170, -10, -5, 5, 10, 170, 175]).deg2rad()
+
     def locate(self, odometry: Robot, ranges: Tensor) -> Robot:
         """Fit the two side walls for heading and offset, then read the position from the end walls.
 
         The corridor looks the same both ways, so the odometry's heading sorts the beams into left and right.
         """
-        bearings = self.laser_bearings[:, None]
+        bearings = self.bearings[:, None]
         ahead, left = ranges * bearings.cos(), ranges * bearings.sin()
         across = (bearings + odometry.yaw).sin()
         beside = across.abs() > math.cos(SIDE_CONE)

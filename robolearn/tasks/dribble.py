@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import CONTROL_STEP, Limits, RobotSettings, steps_in
+from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import DribbleSettings
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Box, Shape
@@ -36,7 +36,7 @@ class Dribble(Task):
         super().__init__(settings, robot, limits)
         slowdown = self.speed / settings.speed
         self.speeds = tuple(slowdown * speed for speed in _span(settings.defender_speed))
-        self.delays = tuple(steps_in(delay) for delay in _span(settings.defender_delay))
+        self.delays = tuple(robot.steps(delay) for delay in _span(settings.defender_delay))
         self.memory_steps = self.delays[1]
         self.contact = 2 * robot.radius + REACH
 
@@ -57,7 +57,7 @@ class Dribble(Task):
 
     def _meeting(self, forward: Robot, defender: Robot, chance: Chance) -> State:
         count, (least, most) = len(forward.x), self.delays
-        delay = (least + chance.integers(most - least + 1, count)) * CONTROL_STEP
+        delay = (least + chance.integers(most - least + 1, count)) * self.robot.period
         return State.of(forward, defender, context=[chance.uniform(self.speeds[0], self.speeds[1], count), delay])
 
     def _top_speed(self, state: State) -> Tensor | float:
@@ -74,7 +74,7 @@ class Dribble(Task):
             x, y, yaw, speed = state.memory[:VIEW] if most else self.memorable(state)
         else:
             views = torch.cat([state.memory, self.memorable(state)]).unflatten(0, (most + 1, VIEW))
-            age = (state.context[1] / CONTROL_STEP).round().clamp(least, most).long()
+            age = (state.context[1] / self.robot.period).round().clamp(least, most).long()
             x, y, yaw, speed = views.gather(0, (most - age).expand(1, VIEW, -1))[0]
         defender = state.robots[1]
         heading = yaw - defender.yaw
@@ -82,7 +82,7 @@ class Dribble(Task):
 
     def _varying(self, state: State) -> list[Tensor]:
         """The defender's speed and delay, where they differ between episodes."""
-        spans = self.speeds, [delay * CONTROL_STEP for delay in self.delays]
+        spans = self.speeds, [delay * self.robot.period for delay in self.delays]
         return [state.context[row].clamp(low, high) for row, (low, high) in enumerate(spans) if low < high]
 
     def opponent_features(self, state: State) -> list[Tensor]:
@@ -129,7 +129,7 @@ class Dribble(Task):
 
     def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
         """Half of the runs are random. The others follow the paper's script: one sudden change of direction."""
-        time = torch.arange(steps)[:, None] * CONTROL_STEP
+        time = torch.arange(steps)[:, None] * self.robot.period
         first = chance.uniform(1.0, 3.5, count) * self.settings.speed / self.speed
         second = first + chance.uniform(0.2, 0.8, count)
         third = second + chance.uniform(0.0, 1.0, count)

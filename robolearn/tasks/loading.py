@@ -1,8 +1,8 @@
 """From a task's settings to its object, for built-in tasks and for classes in users' own files."""
 
-import importlib
 import importlib.util
 import inspect
+import pkgutil
 import sys
 import traceback
 from pathlib import Path
@@ -16,8 +16,7 @@ from robolearn.tasks.base import Task
 def make_task(settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> Task:
     """The task for a robot. `limits` narrows its commands, for instance to those that a driving log covers."""
     if not settings.source:
-        module = importlib.import_module(f"robolearn.tasks.{settings.name}")
-        built_in: type[Task] = getattr(module, settings.name.capitalize())
+        built_in: type[Task] = pkgutil.resolve_name(settings.task_class)
         return built_in(settings, robot, limits)
     own = _own_class(settings.source)
     try:

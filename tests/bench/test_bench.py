@@ -26,6 +26,7 @@ def test_a_race_has_a_row_for_each_runner_and_a_plot():
 
 def test_we_and_mppi_get_round_a_row_of_cylinders(navigate_run):
     run, worlds = load_run(navigate_run), [[Disc(-2.25 + 0.15 * step, 7, 0.075) for step in range(-6, 5)]]
-    for crossing in (cross(run, worlds), cross_with_mppi(run, worlds, True), cross_with_mppi(run, worlds, False)):
-        assert crossing.successes == 1
-        assert 5 < crossing.mean_time < 12
+    theirs = [vars(cross_with_mppi(run, worlds, with_projection)) for with_projection in (True, False)]
+    for crossing in (cross(run, worlds), *theirs):
+        assert crossing["successes"] == 1
+        assert 5 < crossing["mean_time"] < 12

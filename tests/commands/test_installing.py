@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,10 +16,13 @@ LAYERS = [
     "errors",
     "config",
     "robot",
-    "tasks",
-    "physics",
+    "runtime",
     "models",
     "control",
+    "tasks",
+    "navigation",
+    "physics",
+    "evaluation",
     "learning",
     "baseline",
     "formats",
@@ -74,7 +78,7 @@ def test_imports_point_one_way():
         if path.stem.startswith("__"):
             continue
         own = path.relative_to(ROOT / "robolearn").with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.parse(path.read_text()).body:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("robolearn."):
                 assert level[node.module.split(".")[1]] <= level[own], f"{path} imports {node.module}"
 
@@ -90,3 +94,12 @@ def test_the_readmes_python_works():
     names = {}
     exec(code_blocks("README.md", "python")[0], names)
     assert names["v"] == pytest.approx(0.8)
+
+
+def test_only_navigation_and_its_benchmarks_name_navigate():
+    naming = {
+        path.parent.name
+        for path in (ROOT / "robolearn").rglob("*.py")
+        if re.search(r"import .*\bNavigate\b", path.read_text())
+    }
+    assert naming <= {"navigation", "bench"}

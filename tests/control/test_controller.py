@@ -9,9 +9,10 @@ from torch import nn
 
 from robolearn import Box, Chance, Robot, State, Task
 from robolearn.config.task import TaskSettings
+from robolearn.control.candidates import Candidates
 from robolearn.control.controller import Controller
-from robolearn.control.evaluation import imagine
-from robolearn.control.forecast import Forecast
+from robolearn.control.critics.base import Critic
+from robolearn.control.recovery import Recovery
 from robolearn.control.rollout import Outcome, Rollout
 
 
@@ -24,10 +25,15 @@ class Given(nn.Module):
         return self.function(features)[None]
 
 
+def command_of(controller, state, timer=None):
+    state = controller.task.begin(state.with_history(controller.projection.history))
+    return controller.decide(state, Recovery.new_timer(state.size) if timer is None else timer).commands[0]
+
+
 def test_the_action_with_the_best_successor_is_chosen():
     task = task_of()
     controller = Controller(task, exact_projection(task.robot), Given(lambda f: -(f[4] - math.radians(10)).abs()), 1)
-    assert controller.decide(controller.begin(task.starts(1, Chance()))).command[1] == pytest.approx(math.radians(10))
+    assert command_of(controller, task.starts(1, Chance()))[1] == pytest.approx(math.radians(10))
 
 
 @given(st.integers(0, 10**6), st.booleans())
@@ -38,18 +44,17 @@ def test_a_predicted_collision_never_wins_over_a_safe_action(seed, escaping):
     state = State.of(
         Robot.at(chance.uniform(1.3, 2.8, 200), chance.uniform(-2.8, 2.8, 200), 4 * chance.normal(200), 0.4)
     )
-    belief = controller.begin(state)._replace(watch=torch.tensor([[0.0], [35.0 * escaping]]).expand(2, 200))
-    task.stalling = task.stalling._replace(rise=1e9)
+    timer, controller.recovery.rise = torch.tensor([[0.0], [35.0 * escaping]]).expand(2, 200), 1e9
 
     def collides(command):
-        robot, least = projection(belief.state.robot, command), torch.ones(200)
+        robot, least = projection(state.robot.with_history(1), command), torch.ones(200)
         for _ in range(6):
             robot = projection(robot, command)
             least = least.minimum(task.clearance(State.of(robot)))
         return least
 
     avoidable = torch.stack([collides(command[:, None].expand(2, 200)) for command in task.commands.T]).amax(0) > 1e-4
-    assert (collides(controller.decide(belief).command)[avoidable] >= -1e-4).all()
+    assert (collides(command_of(controller, state, timer))[avoidable] >= -1e-4).all()
 
 
 def test_the_forecast_of_two_robots_is_their_rollout():
@@ -62,7 +67,7 @@ def test_the_forecast_of_two_robots_is_their_rollout():
     )
     task.succeeded = lambda state: torch.zeros(state.size, dtype=torch.bool)
     rollout.run(lambda *_: task.commands.repeat_interleave(6, 1), steps=4)
-    final = Forecast(task, projection, start, others, 4).final()
+    final = Candidates(Controller(task, projection, nn.Identity(), 3), start, task.commands).final
     torch.testing.assert_close(task.observe(final), task.observe(rollout.state), atol=1e-4, rtol=0)
 
 
@@ -92,12 +97,8 @@ def test_v_alone_is_trapped_at_a_local_maximum_and_v_plus_gets_out():
     dented = Given(lambda f: positive(f)[0] - 0.35 * torch.exp(-((f[0] - 0.5) ** 2) / 0.1))
 
     def driven(positive_value):
-        return imagine(
-            Controller(task, exact_projection(task.robot), dented, 5, positive_value),
-            task.starts(8, Chance(1)),
-            chance,
-            0,
-        )
+        controller = Controller(task, exact_projection(task.robot), dented, 5, positive_value)
+        return controller.rollout(task.starts(8, Chance(1)), chance, 0).run(controller.driver(8))
 
     assert (driven(None).outcome == Outcome.TIMEOUT).all()
     assert (driven(positive).outcome == Outcome.SUCCESS).sum() >= 7
@@ -107,16 +108,30 @@ def test_under_noise_the_controller_prefers_commands_that_noise_cannot_undo():
     task = task_of()
     turn_left = Given(lambda features: features[4])
     sure = Controller(task, exact_projection(task.robot), turn_left, 1, noise=1.047)
-    assert sure.decide(sure.begin(task.starts(1, Chance()))).command[1] == pytest.approx(math.pi)
+    assert command_of(sure, task.starts(1, Chance()))[1] == pytest.approx(math.pi)
 
 
 def test_a_navigating_robot_backs_up_once_an_escape_has_failed():
     task = task_of("navigate", robot="jackal", **{"task.worlds": 1})
     controller = Controller(task, exact_projection(task.robot), Given(lambda features: 0 * features[0]), 3)
     held = task.exploration_starts(1, Chance())  # it never moves, whatever it commands
-    belief, speeds = controller.begin(held), []
+    timer, speeds = Recovery.new_timer(1), []
     for _ in range(90):
-        decision = controller.decide(controller.perceive(belief, held))
-        belief = decision.belief
-        speeds += [float(decision.command[0])] * bool(decision.escaping)
+        decision = controller.decide(held.with_history(1), timer)
+        timer = decision.timer
+        speeds += [float(decision.commands[0, 0])] * bool(decision.escaping)
     assert [index for index, speed in enumerate(speeds) if speed < 0] == [45, 46, 47, 48, 49]
+
+
+def test_a_task_adds_a_critic_with_one_line():
+    class KeepRight(Critic):
+        def __call__(self, candidates, scores):
+            return scores.allowing(candidates.commands[1:].T < 0)
+
+    class Keeping(Gateway):
+        critics = (*Task.critics, KeepRight)
+
+    for kind, rate in ((Gateway, 2), (Keeping, -1)):
+        task = kind(TaskSettings(), settings_of().robot)
+        controller = Controller(task, exact_projection(task.robot), Given(lambda features: features[-1]), 5)
+        assert command_of(controller, task.starts(1, Chance()))[1] == rate

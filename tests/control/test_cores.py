@@ -10,6 +10,7 @@ from robolearn import api
 from robolearn.control import controller
 from robolearn.control.cores import cores, own_threads, shards, shared
 from robolearn.control.processes import spread
+from robolearn.control.recovery import Recovery
 from robolearn.robot.chance import Chance
 
 
@@ -48,13 +49,13 @@ def test_workers_return_results_in_order(two_cores):
 
 
 @pytest.mark.parametrize("name", ["dribble", "navigate"])
-def test_an_outlook_in_shards_is_the_whole_one(name, monkeypatch):
+def test_a_decision_in_shards_is_the_whole_one(name, monkeypatch):
     task = task_of(name, **({"task.worlds": 2} if name == "navigate" else {}))
     driver = controller.Controller(task, exact_projection(task.robot), lambda features: features[:1], 3)
-    state = driver.begin(task.starts(23, Chance())).state
-    whole = driver.outlook(state)
+    state = task.begin(task.starts(23, Chance()).with_history(1))
+    whole = driver.decide(state, Recovery.new_timer(23)).scores
     monkeypatch.setattr(controller, "SHARD", 5 * task.commands.shape[1])
-    torch.testing.assert_close(driver.outlook(state), whole, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(driver.decide(state, Recovery.new_timer(23)).scores, whole, atol=1e-4, rtol=1e-4)
 
 
 def test_the_weights_do_not_depend_on_the_number_of_cores(two_cores):

@@ -11,10 +11,10 @@ import torch
 from helpers import ROOT
 
 from robolearn import api
-from robolearn.control.evaluation import drive_episodes
-from robolearn.control.runtime import Runtime
-from robolearn.formats.maps import read_map
+from robolearn.config.commands import DriveSettings
+from robolearn.evaluation.episodes import drive_episodes
 from robolearn.formats.runs import load_run
+from robolearn.runtime.runtime import Runtime
 
 ONLY_NUMPY = (
     "import runpy, sys; sys.modules.update(dict.fromkeys(['torch', 'pybullet', 'robolearn', 'scipy', 'yaml', 'PIL']))"
@@ -36,7 +36,7 @@ def exported(request, made_once):
 def test_the_export_picks_the_actions_of_drive(exported, task):
     run, folder = exported(task)
     controller, runtime, same = load_run(run).controller, Runtime(folder), []
-    world = controller.task.in_map(read_map("sample"), None, None) if task == "navigate" else controller.task
+    world = controller.task.scenario(DriveSettings(map="sample" if task == "navigate" else None))
     for trace, _ in drive_episodes(controller, world, 6, 0):
         for episode in trace.run.unique():
             rows = trace.run == episode

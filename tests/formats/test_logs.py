@@ -35,7 +35,7 @@ def write(name, header, table, separator=","):
 
 def assert_reads_right(log, **options):
     (streams,) = read_logs(log, FitSettings(**options))
-    driving = aligned(streams, Counter())
+    driving = aligned(streams, Counter(), 0.1)
     torch.testing.assert_close(driving.command, truth().command, atol=1e-3, rtol=0)
     torch.testing.assert_close(driving.motion[:, 1:], truth().motion[:, 1:], atol=0.05, rtol=0)
 
@@ -129,7 +129,7 @@ def test_faults_are_dropped_counted_and_split_at():
     table[50, 5] = 94
     table[100:, 1] += 2
     table[170, 2] = np.nan
-    driving = aligned(Streams("log", table[:, [0, 4, 5]], np.delete(table, slice(140, 160), 0)[:, :4]), dropped)
+    driving = aligned(Streams("log", table[:, [0, 4, 5]], np.delete(table, slice(140, 160), 0)[:, :4]), dropped, 0.1)
     assert +dropped == {
         "absurd commands": 1,
         "jumps of the pose": 1,

@@ -1,12 +1,11 @@
 """What a release stored opens, and commands what it did then. commands.jsonl was recorded with that release."""
 
 import json
-import runpy
 import shutil
 
 import numpy as np
 import pytest
-from helpers import QUICK, ROOT
+from helpers import QUICK, ROOT, runtime_of
 
 from robolearn import api
 
@@ -43,12 +42,8 @@ def test_stored_models_still_train(folder):
     assert controller.projection.dead_time == pytest.approx(0.3, abs=0.03)
 
 
-def runtime_of(name):
-    return runpy.run_path(str(STORED / name / "runtime.py"))["Runtime"](STORED / name)
-
-
 def test_stored_exports_still_steer():
-    assert runtime_of("export-1").step([4, 0.1, 0.2, 0.8, 0]).w < 0
-    runtime, (states, commands) = runtime_of("export-1-navigate"), recorded("train-1-navigate")
+    assert runtime_of(STORED / "export-1").step([4, 0.1, 0.2, 0.8, 0]).w < 0
+    runtime, (states, commands) = runtime_of(STORED / "export-1-navigate"), recorded("train-1-navigate")
     runtime.set_goal(10, 0)
     assert np.array([runtime.step(state)[:2] for state in states]) == pytest.approx(commands, abs=1e-4)

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 import torch
-from helpers import QUICK, results_of
+from helpers import QUICK, results_of, task_of
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from robolearn import RobolearnError, api
+from robolearn.control.rollout import Outcome, Trace
+from robolearn.evaluation.episodes import drive_episodes
+from robolearn.formats.runs import load_run
 from robolearn.learning.refinement import Refinement
 
 
@@ -130,3 +133,25 @@ def test_an_agent_takes_new_goals_and_keeps_the_old_one_if_it_must_refuse(naviga
     assert agent.act([0, 1, 0, 0, 0]) == ahead
     agent.navigate("sample", (0, 1))
     assert agent.act([0, 1, 0, 0, 0]) == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["corridor", "dribble", "passage", "navigate"])
+def test_the_controller_does_worse_with_v_at_zero(name, request):
+    learned = load_run(request.getfixturevalue(f"{name}_run")).controller
+    world = task_of(**{"task.scatter": True, "task.action_noise": 1.047}) if name == "corridor" else learned.task
+
+    def seconds(controller):
+        """A failure counts as the whole time limit."""
+        trace = Trace.joined([batch.trace for batch in drive_episodes(controller, world.scenario(), 17, 1)])
+        return torch.where(trace.outcome == Outcome.SUCCESS, trace.length, world.step_limit).sum()
+
+    assert seconds(learned) < 0.95 * seconds(learned.without_value())
+
+
+@pytest.mark.parametrize("period", [0.05, 0.2])
+def test_another_control_period_trains_and_drives(period):
+    run = api.train(**{"robot.period": period, "task.training_noise": 0})
+    driven = api.drive(run.folder, episodes=1)
+    assert driven.results["mean_time"] == pytest.approx(10.9, abs=0.15)
+    assert np.diff(table_of(driven)["t"]) == pytest.approx(period)
+    assert api.load(run.folder).period == period

@@ -36,7 +36,7 @@ def test_p_finds_the_robot(dead_time, gain):
 @given(st.integers(0, 3), st.sampled_from([0.0, 0.4]), st.integers(0, 999))
 def test_unrolling_a_held_command_is_stepping_it(delay, blend, seed):
     response, chance = exact_projection(task_of().robot).response, Chance(seed)
-    projection = Projection(delay, response._replace(blend=torch.full((1, 1), blend)))
+    projection = Projection(delay, response._replace(blend=torch.full((1, 1), blend)), 0.1)
     robot = Robot.at(torch.zeros(3), 0, 0)._replace(
         velocity=chance.normal(2, 3), pending=chance.normal(projection.history, 2, 3)
     )

@@ -1,6 +1,7 @@
 import gc
 import math
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -80,11 +81,12 @@ def test_pybullet_reports_a_contact_that_the_tasks_rule_misses():
 def test_the_laser_finds_the_pose_in_the_corridor_from_poor_odometry():
     task, chance = task_of(), Chance(1)
     robot = Robot.at(chance.uniform(-0.5, 8, 4), chance.uniform(-0.19, 0.19, 4), chance.uniform(-3, 3, 4))
-    locate = task.locate
-    task.locate = lambda odometry, ranges: locate(
+    fit = task.localiser
+    task.localiser = SimpleNamespace(bearings=fit.bearings)
+    task.localiser.locate = lambda odometry, ranges: fit.locate(
         odometry._replace(x=odometry.x + 1, y=0 * odometry.y, yaw=odometry.yaw + 0.1), ranges
     )
-    with Simulator(task, chance) as simulator:
+    with Simulator(task.scenario(), chance) as simulator:
         measured = simulator.measure(simulator.reset(State.of(robot)).robots, torch.arange(4))[0]
     torch.testing.assert_close(measured.motion, robot.motion, atol=2e-3, rtol=0)
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from robolearn import Box, Chance, Disc, Robot, wrap
 from robolearn.errors import RobolearnError
+from robolearn.navigation.route import FloorPlan, OccupancyMap
+from robolearn.navigation.terrain import random_course
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.footprint import cover, outline
 from robolearn.robot.kinematics import path, step_between, stepped
-from robolearn.robot.route import FloorPlan, OccupancyMap
 from robolearn.robot.scenery import Obstacles
-from robolearn.tasks.terrain import random_course
 
 seeds = st.integers(0, 10**6)
 
@@ -68,7 +68,7 @@ def test_the_closed_form_stop_is_no_shorter_than_stepping_through_it(seed, dead_
         Robot.at(0, 0, 0, chance.uniform(0, 2, 4)).with_history(projection.history),
         torch.tensor([[2.0], [0]]),
     )
-    bound = stopping_paths(robot, command, projection.response, steps_to_stop(projection.response, 2, 2)).x[-1, 0]
+    bound = stopping_paths(robot, command, projection.response, steps_to_stop(projection.response, 2, 2), 0.1).x[-1, 0]
     for step in range(20):
         robot = projection(robot, command.expand(2, 4) * (step == 0))
     assert (robot.x <= bound + 1e-5).all()

@@ -82,6 +82,6 @@ def test_random_drivers_never_find_the_passage():
 
 def test_an_episode_depends_only_on_its_seed_and_number():
     task = task_of("passage")
-    apart = join([task.episodes(7, [number])[1] for number in range(4)])
-    assert torch.equal(task.episodes(7, range(4))[1].robot.motion, apart.robot.motion)
+    apart = join([task.scenario().starts(7, [number]) for number in range(4)])
+    assert torch.equal(task.scenario().starts(7, range(4)).robot.motion, apart.robot.motion)
     assert len(apart.robot.y.unique()) == 4

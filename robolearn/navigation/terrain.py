@@ -1,8 +1,7 @@
 """Maps and goals as tensors that a batch of runs can look up, each run in its own."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ import torch
 from torch import Tensor
 
 from robolearn.errors import RobolearnError
+from robolearn.navigation.route import FloorPlan, Grid
 from robolearn.robot.chance import Chance
-from robolearn.robot.route import FloorPlan, Grid
 from robolearn.robot.scenery import Area, Box, Shape
 from robolearn.robot.state import Robot
 
@@ -37,6 +36,7 @@ class Terrain(NamedTuple):
     distance: Tensor  # likewise: along the path to the goal
     to_unit: Tensor  # [2, 3] from (x, y, 1) to coordinates from -1 to 1 within a sheet
     sheets: int = 1
+    courses: Sequence[Course] = ()
 
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":
@@ -44,7 +44,7 @@ class Terrain(NamedTuple):
             [each.plan.fields(each.goal) if each.fields is None else each.fields for each in courses], 1
         )
         clearance, distance = torch.from_numpy(fields)[:, None, None]
-        return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), len(courses))
+        return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), len(courses), courses)
 
     def places(self, x: Tensor, y: Tensor, sheet: Tensor) -> Tensor:
         """Where to `sample` points [N, B], on each run's `sheet` [B]."""
@@ -66,21 +66,11 @@ def sample(field: Tensor, places: Tensor) -> Tensor:
     )
 
 
-@contextmanager
-def plainly() -> Iterator[None]:
-    """Turns a floor plan's refusals into our own kind of error."""
-    try:
-        yield
-    except ValueError as error:
-        raise RobolearnError(str(error)) from None
-
-
 def random_course(
     plan: FloorPlan, chance: Chance, start: Sequence[float] | None = None, goal: Sequence[float] | None = None
 ) -> Course:
     """A course that can be driven. Whichever of `start` and `goal` is left out is drawn at random."""
-    with plainly():
-        ends = [plan.checked(point, name) for point, name in ((start, "start"), (goal, "goal")) if point is not None]
+    ends = [plan.checked(point, name) for point, name in ((start, "start"), (goal, "goal")) if point is not None]
     if start is not None and goal is not None:
         if plan.region[ends[0]] != plan.region[ends[1]]:
             raise RobolearnError(

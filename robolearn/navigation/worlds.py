@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from robolearn.navigation.route import ROOM, FloorPlan, OccupancyMap
 from robolearn.robot.chance import Chance
-from robolearn.robot.route import ROOM, FloorPlan, OccupancyMap
 from robolearn.robot.scenery import Area, Box, Disc, Shape, corners
 
 CELLS = 200  # along each side

@@ -1,7 +1,4 @@
-"""Clearance and path distance on an occupancy grid.
-
-Exports ship a copy of this file, so it imports nothing of robolearn and raises plain `ValueError`.
-"""
+"""Clearance and path distance on an occupancy grid."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +10,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+
+from robolearn.errors import RobolearnError
 
 ROOM = 0.05  # by which the circle around the footprint is widened, to tell what is reachable
 COARSEST = 0.0501  # larger cells are split
@@ -38,16 +37,16 @@ class FloorPlan:
     """
 
     def __init__(self, occupancy: OccupancyMap, radius: float, whole: bool = False) -> None:
-        free, resolution, origin = occupancy
+        free, resolution, origin = self.occupancy = occupancy
         if not free.any():
-            raise ValueError("the map has no free space")
+            raise RobolearnError("the map has no free space")
         self.extent, self.origin = np.array(free.shape[::-1]) * resolution, origin
         rows, columns = (
             (slice(0, size) for size in free.shape) if whole else ndimage.find_objects(free.view(np.int8))[0]
         )
         split = math.ceil(resolution / COARSEST)
         if free[rows, columns].size * split**2 > MOST_CELLS:
-            raise ValueError(f"the map's free part has more than {MOST_CELLS:,} cells of 5 cm or less; crop it")
+            raise RobolearnError(f"the map's free part has more than {MOST_CELLS:,} cells of 5 cm or less; crop it")
         self.cell, self.radius = resolution / split, radius
         self.free = np.pad(free[rows, columns].repeat(split, 0).repeat(split, 1), BORDER)
         self.corner = np.array([columns.start, rows.start]) * resolution - BORDER * self.cell
@@ -57,7 +56,7 @@ class FloorPlan:
         self.clearance: Grid = (np.where(self.free, inside - 0.5, 0.5 - outside) * self.cell).astype(np.float32)
         self.passable = self.clearance >= radius + ROOM
         if not self.passable.any():
-            raise ValueError("the robot fits nowhere in the map")
+            raise RobolearnError("the robot fits nowhere in the map")
         self.region = ndimage.label(self.passable, np.ones((3, 3)))[0]
 
     def cell_of(self, point: Sequence[float]) -> tuple[int, int]:
@@ -82,13 +81,13 @@ class FloorPlan:
         where = f"the {name} ({point[0]:g}, {point[1]:g})"
         local = self.turn @ (np.asarray(point[:2], float) - self.origin[:2])
         if not ((local >= 0) & (local < self.extent)).all():
-            raise ValueError(f"{where} is outside the map")
+            raise RobolearnError(f"{where} is outside the map")
         row, column = self.cell_of(point)
         if not (0 <= row < self.free.shape[0] and 0 <= column < self.free.shape[1] and self.free[row, column]):
-            raise ValueError(f"{where} is in a wall or in unknown space")
+            raise RobolearnError(f"{where} is in a wall or in unknown space")
         if not self.passable[row, column]:
             room = self.clearance[row, column]
-            raise ValueError(f"{where} is {room:.2f} m from a wall, and the robot needs {self.radius + ROOM:.2f} m")
+            raise RobolearnError(f"{where} is {room:.2f} m from a wall, and the robot needs {self.radius + ROOM:.2f} m")
         return row, column
 
     @cached_property

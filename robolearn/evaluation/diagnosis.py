@@ -8,7 +8,7 @@ import torch
 from robolearn.control.controller import Controller
 from robolearn.control.rollout import Outcome, Trace
 
-POOR_PROJECTION = 0.05  # metres of mean error after ten steps
+POOR_PROJECTION = 0.05  # metres of mean error after a second
 STALLED_SPEED = 0.1  # as a share of the task's speed
 
 
@@ -41,8 +41,8 @@ def failures(controller: Controller, trace: Trace) -> list[str]:
     """The ways in which the episodes of a trace failed, commonest first, and whether P is to blame."""
     found = in_words(failure_counts(trace, controller.task.speed), len(trace.outcome))
     driving = trace.free_driving()
-    if len(starts := driving.starts(10)):
-        error = float(controller.projection.errors(driving.windows(starts, 10))[0][-1])
+    if len(starts := driving.starts(steps := driving.steps(1.0))):
+        error = float(controller.projection.errors(driving.windows(starts, steps))[0][-1])
         if error > POOR_PROJECTION:
             found.append(f"P is poor: it is {100 * error:.0f} cm off after 1 s")
     return found

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from robolearn.errors import RobolearnError
-from robolearn.robot.route import MOST_CELLS, OccupancyMap
+from robolearn.navigation.route import MOST_CELLS, OccupancyMap
 
 UNKNOWN_GREY = 205  # what map_saver writes for unknown space, whatever the thresholds
 FARTHEST_ORIGIN = 10_000.0  # poses are single precision, which resolves a millimetre here

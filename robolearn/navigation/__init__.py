@@ -1,0 +1,1 @@
+"""All that only the navigate task needs: its worlds, maps, routes, critics and control loop."""

@@ -1,0 +1,45 @@
+"""Navigate's own critic and recovery."""
+
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+
+from robolearn.control.candidates import Candidates
+from robolearn.control.critics.base import PRIORITY_STEP, Critic, Scores
+from robolearn.control.recovery import Recovery
+from robolearn.robot.state import Robot, State
+
+SETTLE = 0.7  # the robot brakes for good once it would stop within this share of the tolerance
+CREEP, AIMED = 0.3, 0.5  # recovery goes at this share of the speed, once within this angle of the path
+RETREAT = 0.5  # seconds of backing up with which every escape but the first begins, for a robot that is wedged
+
+
+def from_goal(robot: Robot, state: State) -> Tensor:
+    return ((robot.x - state.context[0]).square() + (robot.y - state.context[1]).square()).sqrt()
+
+
+class ArrivalCritic(Critic):
+    """Forbids candidates after which the robot could not stop at the goal, and all once braking would end there."""
+
+    def __call__(self, candidates: Candidates, scores: Scores) -> Scores:
+        future, state, tolerance = candidates.stopping, candidates.state, cast(Any, self.task.settings).tolerance
+        travel = future.v.abs().sum(0) * self.task.robot.period
+        short = travel[:-1] <= torch.maximum(from_goal(state.robot, state) + tolerance / 2, travel[-1:])
+        return scores.allowing(short & (from_goal(future, state)[-1, -1:] > SETTLE * tolerance))
+
+
+class RouteRecovery(Recovery):
+    """A fixed rule: turn to face downhill on the path distance, and creep forward."""
+
+    patience, duration, rise, forgets = 1.5, 4.5, 0.05, False
+
+    def preference(self, candidates: Candidates, waited: Tensor) -> Tensor:
+        task, robot = cast(Any, self.task), candidates.final.robot
+        ahead, left = task.downhill(candidates.features)
+        overshoot = robot.w * robot.w.abs() / (2 * task.robot.angular_acceleration)
+        error = (torch.atan2(left, ahead) - overshoot).abs()  # once the turn has stopped
+        onward = (robot.v / task.speed).clamp(0, CREEP) * 10 * (AIMED - error) - error
+        retreating = (waited >= self.cycle) & (waited.fmod(self.cycle) < self.wait + task.robot.steps(RETREAT))
+        backward = -PRIORITY_STEP / 2 * (candidates.commands[:1].T >= 0)
+        return torch.where(retreating, backward, onward.reshape(candidates.shape))

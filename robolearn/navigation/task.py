@@ -1,0 +1,168 @@
+"""Reach any goal in any map. V sees only the surroundings in the robot's frame, so it carries over between maps."""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from robolearn.config.commands import DriveSettings
+from robolearn.config.robot import Limits, RobotSettings
+from robolearn.config.task import NavigateSettings
+from robolearn.control.critics.braking import BrakingCritic
+from robolearn.errors import RobolearnError
+from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal
+from robolearn.navigation.maps import read_map
+from robolearn.navigation.navigator import NavigationLoop
+from robolearn.navigation.route import FloorPlan
+from robolearn.navigation.scenario import Courses
+from robolearn.navigation.terrain import Course, Terrain, random_course, sample
+from robolearn.navigation.worlds import generated_plan, world_size
+from robolearn.robot.chance import Chance
+from robolearn.robot.footprint import cover
+from robolearn.robot.scenery import Disc, Shape
+from robolearn.robot.state import Robot, State
+from robolearn.tasks.base import Task
+
+SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.45, 1), 0.2  # shares of the limits
+FASTEST_TURN = 2.0
+RINGS = {0.15: range(0, 360, 45), 0.45: range(-105, 106, 35), 1.0: range(-50, 51, 25)}  # share of the reach: bearings
+AT_REST = (0.02, 0.1)  # m/s and rad/s
+TIME_FACTOR = 3.0  # the time limit grows by this many times what the path takes at full speed
+STARTS_IN_A_WORLD = 300
+
+
+class Navigate(Task):
+    """The context is the goal's x and y, the run's sheet of the state's `Terrain`, and its step limit."""
+
+    settings: NavigateSettings
+    critics = (*Task.critics, BrakingCritic, ArrivalCritic)
+    recovery, loop = RouteRecovery, NavigationLoop
+
+    def __init__(self, settings: NavigateSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
+        speed = min(settings.speed, (limits or robot.limits).most_speed)
+        super().__init__(dataclasses.replace(settings, speed=speed), robot, limits)
+        self.step_limit = robot.steps(settings.time_limit + TIME_FACTOR * world_size(robot.radius) / speed)
+        self.footprint = cover(robot)
+        reach = max(robot.radius + 0.3 * speed + min(speed**2 / 2 / robot.acceleration, speed), 4 * robot.radius)
+        polar = [(0.0, 0), *((share * reach, bearing) for share, bearings in RINGS.items() for bearing in bearings)]
+        self.ranges, bearings = torch.tensor(polar).T[..., None]
+        self.probes = self.ranges * bearings.deg2rad().cos(), self.ranges * bearings.deg2rad().sin()
+
+    def actions(self) -> Sequence[tuple[float, float]]:
+        turn = min(FASTEST_TURN, max(self.limits.most_turn_rate, -self.limits.least_turn_rate))
+        return [*((v * self.speed, w * turn) for v in SPEEDS for w in TURN_RATES if v or w), (-REVERSE * self.speed, 0)]
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        """The generated worlds to train in. The first is an empty hall."""
+        hall = random_course(generated_plan(self.robot.radius, None), Chance("hall"))
+        worlds = (_generated_course(self.robot.radius, "training", n) for n in range(self.settings.worlds))
+        return Terrain.of([hall, *worlds])
+
+    @cached_property
+    def _places(self) -> Tensor:
+        """Places from which each training world's goal can be reached [3, N]: x, y and the world."""
+        places, chance = [], Chance("places")
+        for sheet in range(1, self.terrain.sheets):
+            plan, _, goal, _, fields = self.terrain.courses[sheet]
+            assert fields is not None
+            connected = plan.region == plan.region[plan.cell_of(goal)]
+            cells = np.argwhere(connected & (fields[1] > 2 * self.settings.tolerance))
+            points = plan.points(*cells[chance.integers(len(cells), STARTS_IN_A_WORLD).numpy()].T)
+            places.append(np.column_stack([points, np.full(len(points), sheet)]))
+        return torch.tensor(np.concatenate(places).T, dtype=torch.float32)
+
+    def placed(self, robot: Robot, sheet: Tensor, terrain: Terrain) -> State:
+        """The states in which robots begin the courses on their sheets [B] of a terrain."""
+        goals = torch.tensor([course.goal for course in terrain.courses], dtype=torch.float32)[sheet.long()]
+        seconds = self.settings.time_limit + TIME_FACTOR * terrain.distance_at(robot, sheet) / self.speed
+        return State.of(robot, context=[*goals.T, sheet, seconds / self.robot.period])._replace(world=terrain)
+
+    def starts(self, count: int, chance: Chance) -> State:
+        x, y, sheet = self._places[:, chance.integers(self._places.shape[1], count)]
+        return self.placed(Robot.at(x, y, chance.uniform(-math.pi, math.pi, count)), sheet, self.terrain)
+
+    def exploration_starts(self, count: int, chance: Chance) -> State:
+        """In the empty hall, where the robot has room to show its top speed."""
+        middle = torch.full((count,), world_size(self.robot.radius) / 2)
+        return self.placed(
+            Robot.at(middle, middle, chance.uniform(-math.pi, math.pi, count)), torch.zeros(count), self.terrain
+        )
+
+    def scenario(self, drive: DriveSettings | None = None) -> Courses:
+        """Episodes in generated worlds, or in `drive.map`, where a start or goal that is left out is random."""
+        if drive is None or not (drive.map or drive.start or drive.goal):
+            return Courses(self, partial(_generated_course, self.robot.radius))
+        if not drive.map:
+            raise RobolearnError("start= and goal= need a map=; map=sample comes with robolearn")
+        plan = FloorPlan(read_map(drive.map), self.robot.radius)
+        return Courses(
+            self,
+            lambda *episode: random_course(plan, Chance(episode[0], "episode", episode[1]), drive.start, drive.goal),
+        )
+
+    def example(self) -> State:
+        return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(4, 1).unbind(0))
+
+    def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
+        grids = (inputs[name].flatten(0, 1)[None, None] for name in ("clearance_grid", "distance_grid"))
+        context = torch.cat([state.context[:2], torch.arange(state.size)[None].float(), state.context[3:]])
+        return state._replace(
+            context=context, world=Terrain(next(grids), next(grids), inputs["to_unit"][0], state.size)
+        )
+
+    def features(self, state: State) -> list[Tensor]:
+        """Clearance and the slope of the path distance at 20 points around the robot, and how near the goal is."""
+        places = state.world.places(*state.robot.points(*self.probes), state.context[2])
+        clearance, distance = sample(state.world.clearance, places), sample(state.world.distance, places)
+        slope = ((distance[1:] - distance[:1]) / self.ranges[1:]).clamp(-2, 2)
+        reach = self.ranges[-1]
+        return [(clearance / reach).clamp(-0.2, 0.8), slope, (distance[:1] / reach).clamp_max(4)]
+
+    def downhill(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The direction in which the path distance falls, in the robot's frame, from V's inputs [F, B]."""
+        ring = len(RINGS[min(RINGS)])
+        slope = features[len(self.ranges) : len(self.ranges) + ring]
+        ahead, left = (-(probe[1 : 1 + ring] * slope).sum(0) for probe in self.probes)
+        return ahead, left
+
+    def succeeded(self, state: State) -> Tensor:
+        robot = state.robot
+        return (
+            (from_goal(robot, state) < self.settings.tolerance)
+            & (robot.v.abs() < AT_REST[0])
+            & (robot.w.abs() < AT_REST[1])
+        )
+
+    def clearance(self, state: State) -> Tensor:
+        places = state.world.places(*self.footprint.centres(state.robot), state.context[2])
+        return sample(state.world.clearance, places).amin(0) - self.footprint.radius
+
+    def progress(self, state: State) -> Tensor:
+        """The fall in path distance, scaled so that going on at full speed for ever is worth as much as the goal."""
+        distance = state.world.distance_at(state.robot, state.context[2])
+        return distance * (-2 * (1 - self.discount) / (self.speed * self.robot.period))
+
+    def time_is_up(self, state: State, steps: int) -> Tensor:
+        return steps >= state.context[3]
+
+    def markings(self, state: State) -> Sequence[Shape]:
+        return [Disc(float(state.context[0]), float(state.context[1]), self.settings.tolerance)]
+
+
+def _generated_course(radius: float, seed: int | str, number: int) -> Course:
+    """A new world with a random course. A world too crowded to hold one is drawn again."""
+    for attempt in itertools.count():
+        chance = Chance(seed, "world", number, attempt)
+        with contextlib.suppress(ValueError):
+            course = random_course(generated_plan(radius, chance), chance)
+            fields = course.plan.fields(course.goal)
+            course.plan.forget()
+            return course._replace(fields=fields)
+    raise AssertionError

@@ -1,0 +1,1 @@
+"""The control loop, which exports ship. It needs numpy, and never torch."""
