@@ -5,6 +5,7 @@ speed: 0.8
 time_limit: 15.0
 scatter: false
 action_noise: 0.0
+braking: false  # the speed is fixed
 
 # How it is learned
 training_noise: 1.047

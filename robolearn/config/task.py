@@ -20,15 +20,24 @@ class TaskSettings(Settings):
     time_limit: float = number(20.0, least=0.5, most=600)
     action_noise: float = number(0.0, least=0, most=10)
     training_noise: float = number(0.0, least=0, most=10)  # action noise that refinement prepares for
-    margin: float = number(0.05, least=0, most=1)  # clearance that the controller keeps in hand
+    margin: float | None = number(None, least=0, most=1)  # clearance that the controller keeps in hand
+    braking: bool = True  # whether the braking check guards the obstacles
     braking_margin: float = number(0.025, least=0, most=1)  # the least clearance on the way to a stop
+    route: bool = True  # whether the learner may compute routes to the target
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
-    hold_time: float = number(0.3, above=0, most=2)  # seconds between two decisions in refinement
-    lookahead_time: float = number(0.4, above=0, most=2)  # for which an action is projected, after the dead time
+    hold_time: float | None = number(None, above=0, most=2)  # seconds between two decisions in refinement
+    lookahead_time: float | None = number(
+        None, above=0, most=2
+    )  # for which an action is projected, after the dead time
     patience: int = number(8, least=1)  # rounds without gain after which refinement stops
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
     paper_horizon: float | None = number(None, least=0.5)  # the horizon of method=paper, if it is another
     enclosed: bool = True  # whether obstacles may hide the target, so that V can have local maxima
+
+    @property
+    def learns_opponent(self) -> bool:
+        """Whether the controller has to learn the other robots' commands instead of being told their rule."""
+        return getattr(self, "opponent", None) == "learned"
 
 
 @dataclass(frozen=True)

@@ -35,26 +35,22 @@ class Candidates:
         table = torch.cat([*path(moves, everyone), velocities.transpose(0, 1).flatten(0, 1)]).reshape(5, self.steps, -1)
         ours, *theirs = table.split_with_sizes([command.shape[1] for command in held], -1)
         self._motions = [ours, *(tile(motion, self.shape[0]) for motion in theirs)]  # each [5, T, A * B]
+        self._memories = [tile(self.task.remember(state), self.shape[0])]  # after each step
+        for step in range(self.steps - 1 if len(state.memory) else 0):
+            self._memories.append(self.task.remember(self._during(step, step + 1)))
         self.path = self._during(self.projection.delay, self.steps)
         """The states in which the command has an effect [T * A * B], by step, command and run."""
         last = self.path if controller.lookahead == 1 else self._during(self.steps - 1, self.steps)
-        robot = last.robot._replace(pending=held[0].expand(len(state.robot.pending), -1, -1))
-        self.final = last._replace(robots=(robot, *last.robots[1:]), memory=self._memory())
+        self.final = last.with_robot(last.robot._replace(pending=held[0].expand(len(state.robot.pending), -1, -1)))
         """The successors [A * B]."""
 
     def _during(self, first: int, stop: int) -> State:
-        """The states after steps `first` to `stop` - 1, without pending commands or memory."""
-        count = (stop - first) * self.shape[0]
-        nothing = self.state.memory.new_zeros(0, count * self.state.size)
+        """The states after steps `first` to `stop` - 1, without pending commands."""
+        state, count = self.state, (stop - first) * self.shape[0]
         robots = tuple(Robot.of(motion[:, first:stop].flatten(1)) for motion in self._motions)
-        return self.state._replace(robots=robots, context=tile(self.state.context, count), memory=nothing)
-
-    def _memory(self) -> Tensor:
-        memory = tile(self.task.remember(self.state), self.shape[0])
-        if not self.task.memory_steps or self.steps == 1:
-            return memory
-        newer = self.task.memorable(self._during(0, self.steps - 1)).unflatten(1, (self.steps - 1, -1))
-        return torch.cat([memory, newer.transpose(0, 1).flatten(0, 1)])[-memory.shape[0] :]
+        memory = torch.cat(self._memories[first:stop], 1) if len(state.memory) else torch.zeros(0, count * state.size)
+        time = tile(state.time, self.shape[0]) + self.projection.period * torch.arange(first + 1.0, stop + 1)[:, None]
+        return State(robots, tile(state.context, count), memory, time.flatten(), state.world)
 
     @cached_property
     def features(self) -> Tensor:

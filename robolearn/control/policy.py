@@ -30,11 +30,11 @@ class Policy(nn.Module):
         progress. ONNX has no use for empty inputs, so the context and the history each have an entry to spare.
         """
         controller, task = self.controller, self.controller.task
-        motion, history, context, carry, (fresh_task, fresh_timer) = (
-            inputs[name].movedim(0, -1) for name in ("motion", "history", "context", "carry", "fresh")
+        motion, history, context, carry, (time, fresh_task, fresh_timer) = (
+            inputs[name].movedim(0, -1) for name in ("motion", "history", "context", "carry", "episode")
         )
         robots = tuple(Robot.of(*each) for each in zip(motion.unbind(0), history[1:].unbind(1)))
-        state = task.with_maps(task.begin(State(robots, context[:-1], carry[:0])), inputs)
+        state = task.with_maps(task.begin(State(robots, context[:-1], carry[:0], time)), inputs)
         if len(state.memory):
             state = state._replace(memory=torch.where(fresh_task > 0, state.memory, carry[2:]))
         decision = controller.decide(state, torch.where(fresh_timer > 0, Recovery.new_timer(state.size), carry[:2]))

@@ -113,7 +113,9 @@ class Rollout:
             command = command + pick(self.noise, runs) * self.chance.normal(len(runs))
         commands = [command, *self.opponents(before)]
         state = before._replace(
-            robots=self.dynamics.advance(before.robots, commands, runs), memory=task.remember(before)
+            robots=self.dynamics.advance(before.robots, commands, runs),
+            memory=task.remember(before),
+            time=before.time + task.robot.period,
         )
         self.state, self.measured = state, self._measure(state, chosen)
         self.steps += 1

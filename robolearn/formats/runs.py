@@ -14,6 +14,7 @@ from robolearn.control.controller import Controller
 from robolearn.control.rollout import Trace
 from robolearn.formats.folders import Draft, Stored
 from robolearn.formats.tensors import as_yaml, packed, unpacked
+from robolearn.models.guide import Guide
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
 from robolearn.tasks.loading import make_task
@@ -35,6 +36,7 @@ def save_run(folder: Draft, settings: TrainSettings, controller: Controller, exp
         CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=controller.lookahead, noise=controller.noise)
     )
     networks = {name: getattr(controller, name) for name in ("value", "positive_value", "opponent")}
+    networks["guide"] = controller.task.guide
     weights = {name: network.state_dict() for name, network in networks.items() if network is not None}
     folder.write(WEIGHTS, packed(projection=controller.projection.tensors(), **weights))
     runs = {name: getattr(exploration, name) for name in ("commands", "run", "step", "outcome")}
@@ -60,8 +62,10 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
             return RbfValue(tensors)
         return Mlp.restored(tensors)
 
+    task = make_task(settings.learned_task, settings.robot, limits)
+    task.guide = Guide(weights["guide"]) if "guide" in weights else None
     controller = Controller(
-        make_task(settings.learned_task, settings.robot, limits),
+        task,
         Projection.restored(weights["projection"]),
         value(weights["value"]),
         lookahead,
@@ -77,3 +81,4 @@ def _migrate(values: dict[str, Any]) -> None:
     for group, key in (("task", "hold"), ("task", "lookahead"), ("method", "lookahead")):
         steps = values[group].pop(key)
         values[group][f"{key}_time"] = steps and steps / 10
+    values["task"]["braking"] = False  # V was learned without the check, and might stall against it

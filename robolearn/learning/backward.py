@@ -14,6 +14,8 @@ from robolearn.tasks.base import Task
 
 RUNS = 20_000  # most meet an obstacle within a few steps
 SCRIPTS = 256
+LONGEST = 40.0  # seconds
+MOST_STATES = 600_000  # runs that have left the target are thinned out to stay under this
 WARM_UP = 3.0  # seconds in which a script gets up to speed
 CELLS = 24  # along each side of the task's area, for telling rarely visited places from common ones
 
@@ -38,17 +40,15 @@ class BackwardRuns(NamedTuple):
 
 @torch.no_grad()
 def explore_backward(
-    task: Task, projection: Projection, inverse: InverseProjection, chance: Chance
+    task: Task, targets: State, projection: Projection, inverse: InverseProjection, chance: Chance
 ) -> BackwardRuns | None:
-    """Backward runs that stop at obstacles and at the edge of the task's area. None if the task offers no targets.
+    """Backward runs from `targets`, which stop at obstacles and at the edge of the area. None if all stop at once.
 
     Under commands picked at will, P- drifts into velocities that the robot never has. So commands and efforts come
     from scripts: random actions played forward through P, which fixes reachable velocities and no pose.
     """
-    state = task.targets(RUNS, chance)
-    if state is None:
-        return None
-    history, delay, span = projection.history, projection.delay, task.step_limit
+    state, history, delay = targets.drawn(RUNS, chance), projection.history, projection.delay
+    span = min(task.step_limit, task.robot.steps(LONGEST))
     length = task.robot.steps(WARM_UP) + history + 2 * span
     commands = task.exploration(length, SCRIPTS, chance)
     acting = commands.roll(delay, 0).lerp(commands.roll(history, 0), projection.response.blend)
@@ -59,9 +59,11 @@ def explore_backward(
     place = (length - 1 - chance.integers(span, RUNS)) * SCRIPTS + chance.integers(SCRIPTS, RUNS)
     state = state._replace(robots=(state.robot._replace(velocity=pick(velocities, place)),))
     run, steps_left, going = torch.arange(RUNS), torch.zeros(RUNS), task.succeeded(state)
-    visited, area = [], task.area
-    for _ in range(span):
+    visited, area, room = [], task.area, MOST_STATES
+    for step in range(span):
         index = going.nonzero()[:, 0]
+        index = index[: max(2 * room // (span - step + 20), 100)] if step > 20 else index
+        room -= len(index)
         if not len(index):
             break
         state, run, steps_left, place = state.take(index), run[index], steps_left[index], place[index] - SCRIPTS
@@ -69,9 +71,9 @@ def explore_backward(
         robot = inverse(state.robot, pick(acting, place), effort, projection.period)
         pending = commands[:, place - SCRIPTS * torch.arange(history, 0, -1)[:, None]].transpose(0, 1)
         robot = robot._replace(velocity=robot.velocity.clamp(slowest, fastest), pending=pending)
-        state = state._replace(robots=(robot,))
+        state = state._replace(robots=(robot,), time=(state.time - projection.period).relu())
         inside = task.succeeded(state)
-        going = (task.clearance(state) >= task.settings.margin) & ~(inside & (steps_left > 0))
+        going = (task.clearance(state) >= task.margin) & ~(inside & (steps_left > 0))
         going &= (area.left < robot.x) & (robot.x < area.right) & (area.bottom < robot.y) & (robot.y < area.top)
         steps_left = steps_left + ~inside
         kept = (going & ~inside).nonzero()[:, 0]

@@ -74,7 +74,11 @@ def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Eff
     def loss(windows: Windows) -> Tensor:
         return _loss(*full.predict(windows), windows)
 
-    fitter.fit("projection", residual.parameters(), loss, [training], [held_out], effort.epochs)
+    if loss(held_out) > NEAR_EXACT:  # the MLP adds nothing yet, and would double the cost of every prediction
+        fitter.fit("projection", residual.parameters(), loss, [training], [held_out], effort.epochs)
+    else:
+        fitter.log("loss/projection", float(loss(training)), 0)
+        full = plain
     checked = starts[held][torch.isin(starts[held], driving.starts(reported))]
     return full, driving.windows(checked, reported) if len(checked) else held_out
 

@@ -62,7 +62,7 @@ def imagine_round(
     """
     task, hold = controller.task, controller.task.hold
     explorer = Explorer(controller, randomness, chance)
-    margin = task.settings.margin
+    margin = task.margin
     rollout = controller.rollout(start, chance, controller.training_noise, margin)
     rollout.run(explorer, steps=decisions * hold)
     states, runs, greedy_values, strayed = zip(*explorer.notes)

@@ -12,11 +12,14 @@ from robolearn.control.controller import Controller
 from robolearn.control.rollout import Trace
 from robolearn.learning.backward import BackwardRuns, explore_backward
 from robolearn.learning.exploration import explore, explore_in_pybullet
+from robolearn.learning.guidance import compute_guide
 from robolearn.learning.identification import QUICK, fit_projection
 from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.labels import Patterns, patterns_of
 from robolearn.learning.opponent import fit_opponent
 from robolearn.learning.refinement import Refinement, verdict
+from robolearn.learning.search import Findings, Search
+from robolearn.learning.starts import Starts
 from robolearn.learning.value import Values
 from robolearn.models.inverse import InverseProjection
 from robolearn.models.projection import Projection
@@ -59,13 +62,12 @@ class Learner:
         trace = self._explore()
         self.bar.set_description("fitting P")
         projection = self.model.projection if self.model else self._fit_projection(trace)
-        opponent = fit_opponent(task, trace, self.fitter, chance.child("opponent")) if task.learns_opponent else None
+        opponent = (
+            fit_opponent(task, trace, self.fitter, chance.child("opponent")) if task.settings.learns_opponent else None
+        )
 
-        patterns, backward = patterns_of(trace, task, projection.history), None
-        wanted = task.settings.enclosed if method.backward is None else method.backward
-        if wanted and task.targets(1, Chance()) is not None:
-            self.bar.set_description("running backward")
-            backward = explore_backward(task, projection, self._inverse(trace, projection), chance.child("backward"))
+        search, findings, backward = self._search(trace, projection)
+        patterns = patterns_of(trace, task, projection.history)
         if backward is not None:
             patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
 
@@ -74,7 +76,9 @@ class Learner:
         value, first_fit = self._fit_value("value", patterns, epochs)
         lookahead = task.robot.steps(method.lookahead_time) if method.lookahead_time else task.lookahead
         controller = Controller(task, projection, value, lookahead, opponent=opponent)
-        refinement = Refinement(controller, self.values, method, backward, chance.child("refinement"))
+        refinement = Refinement(
+            controller, self.values, method, Starts(controller, search, findings, backward), chance.child("refinement")
+        )
         if checkpoint is not None:
             refinement.resume(checkpoint)
         self.bar.set_description("refining")
@@ -85,7 +89,7 @@ class Learner:
             self.bar.update(refinement.round - self.bar.n)
         value.load_state_dict(refinement.best_weights)
         positive_value = None
-        if method.escape and task.settings.enclosed:
+        if method.escape and task.settings.enclosed and task.guide is None:
             self.bar.set_description("fitting V+")
             positive_value = self._add_positive_value(controller, patterns, refinement)
 
@@ -107,14 +111,36 @@ class Learner:
     def _explore(self) -> Trace:
         task, method, chance = self.task, self.method, self.chance.child("exploration")
         runs, budget = task.settings.paper_runs, method.steps
-        if budget is not None and task.learns_opponent:
+        if budget is not None and task.settings.learns_opponent:
             budget = max(budget, method.opponent_steps)
         if self.model is None:
             trace = explore_in_pybullet(task, chance, runs, budget)
         else:
-            plenty = OPPONENT_RUNS_IN_A_MODEL if task.learns_opponent else RUNS_IN_A_MODEL
+            plenty = OPPONENT_RUNS_IN_A_MODEL if task.settings.learns_opponent else RUNS_IN_A_MODEL
             trace = explore(task, self.model.projection, runs if budget is None else plenty, chance)
         return trace
+
+    def _search(
+        self, trace: Trace, projection: Projection
+    ) -> tuple[Search | None, Findings | None, BackwardRuns | None]:
+        """Find the target, give the task its guide, and run backward from the target."""
+        task, method, chance = self.task, self.method, self.chance
+        runs_backward = task.settings.enclosed if method.backward is None else method.backward
+        if task.self_guided or not (method.rounds or runs_backward):
+            return None, None, None
+        self.bar.set_description("searching for the target")
+        search = Search(task, chance.child("search"))
+        if len(trace.commands) > 1:  # other robots can be neither routed round nor run backward
+            return None if task.scattered(1, Chance()) else search, None, None
+        if (findings := search.findings()) is None:
+            return search, None, None
+        if method.rounds and task.settings.route:
+            task.guide = compute_guide(search, findings, self.fitter, chance.child("guide"))
+        if not runs_backward:
+            return search, findings, None
+        self.bar.set_description("running backward")
+        inverse = self._inverse(trace, projection)
+        return search, findings, explore_backward(task, findings.targets, projection, inverse, chance.child("backward"))
 
     def _fit_projection(self, trace: Trace) -> Projection:
         projection, held_out = fit_projection(trace.free_driving(), self.fitter, self.chance.child("P"), QUICK)

@@ -10,23 +10,24 @@ from torch import Tensor
 from robolearn.config.training import MethodSettings
 from robolearn.control.controller import Controller
 from robolearn.control.rollout import Outcome, Rollout
-from robolearn.learning.backward import BackwardRuns
 from robolearn.learning.imagination import Round, imagine_round
 from robolearn.learning.labels import Patterns
+from robolearn.learning.starts import Starts
 from robolearn.learning.value import Values
 from robolearn.models.networks import part
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join
 
 SCOUT_SHARE = 0.15  # runs that go greedily from the task's starts, from one round into the next
-FRESH_SHARE = 0.05  # of the others, those that begin at the task's starts
 TRIAL_RUNS = 400
 TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
 PROMISING = 0.6  # the scouts' success from which V is put on trial every few rounds
-ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 12
+ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 15
+TRIAL_SHARE = 1.5  # decisions on trial for each in the rounds between two trials, which then take most of the time
 LEARNED = 0.98  # the success on trial from which rounds without progress are counted
 EASING = 3.0  # training noise is divided by this whenever it proves more than the robot can cope with,
 DEADLINES = ((12, 0.5), (30, 0.95))  # which is when so many rounds under it have not brought this success
+FOLLOWED = ("scouts", "unfinished", "surprising", "hard")  # the states that pass from one round to the next
 FAILURE_COST = 10.0
 TIE = 0.001
 GAIN = 0.01  # a smaller rise of the score does not count as progress
@@ -64,12 +65,12 @@ class Refinement:
         controller: Controller,
         values: Values,
         method: MethodSettings,
-        backward: BackwardRuns | None,
+        starts: Starts,
         chance: Chance,
     ) -> None:
-        self.controller, self.values, self.method, self.backward = controller, values, method, backward
+        self.controller, self.values, self.method, self.starts = controller, values, method, starts
         self.task, self.chance, self.log = controller.task, chance, values.fitter.log
-        self.round = self.stale = self.imagined_steps = self.last_trial = self.last_easing = 0
+        self.round = self.stale = self.imagined_steps = self.last_trial = self.last_easing = self.trial_steps = 0
         self.best, self.best_weights = UNTRIED, self._weights()
         if method.rounds:  # a robot that may turn only slowly is prepared for less noise in proportion
             turning = float(self.task.commands[1].abs().max()) / max(
@@ -77,9 +78,9 @@ class Refinement:
             )
             controller.expect(max(self.task.settings.action_noise, turning * self.task.settings.training_noise))
         count = int(SCOUT_SHARE * method.runs)
-        self.scouts = self._ready(self.task.practice_starts(count, chance.child("scouts")))
+        self.scouts = starts.own(count, chance.child("scouts"))
         self.scout_steps, self.scout_won = torch.zeros(count, dtype=torch.long), torch.zeros(count, dtype=torch.bool)
-        self.unfinished = self.surprising = self.scouts
+        self.unfinished = self.surprising = self.hard = self.scouts
 
     @property
     def finished(self) -> bool:
@@ -93,7 +94,14 @@ class Refinement:
     def step(self) -> None:
         """Run one round."""
         method, chance = self.method, self.chance.child(self.round)
-        start = self._starts(chance)
+        start = join(
+            [
+                self.scouts,
+                self.starts.mixed(
+                    method.runs - self.scouts.size, chance, [self.unfinished, self.surprising, self.hard]
+                ),
+            ]
+        )
         randomness = method.random_actions * chance.uniform(0, 2, start.size)
         randomness[: self.scouts.size] = 0
         runs = imagine_round(self.controller, start, randomness, method.decisions, method.trace_decay, chance)
@@ -105,15 +113,16 @@ class Refinement:
         self.stale += self.best.success >= LEARNED
         self.log("refinement/loss", loss, self.round)
         self.log("refinement/scout_success", self.success, self.round)
-        pause = ROUNDS_BETWEEN_TRIALS if self.success >= PROMISING else MOST_ROUNDS_BETWEEN_TRIALS
+        pause = max(self.trial_steps / (TRIAL_SHARE * method.runs * method.decisions), ROUNDS_BETWEEN_TRIALS)
+        pause = min(pause if self.success >= PROMISING else math.inf, MOST_ROUNDS_BETWEEN_TRIALS)
         if self.round - self.last_trial >= pause or self.round == method.rounds:
             self._try()
 
     @torch.inference_mode()
     def trial(self, to_beat: float = -math.inf) -> Rollout:
         """Drive the same episodes as in every other trial, and give up once the score cannot exceed `to_beat`."""
-        controller, chance, settings = self.controller, self.chance.child("trial"), self.task.settings
-        start, margin = self.task.practice_starts(TRIAL_RUNS, chance), settings.margin * TRIAL_MARGIN
+        controller, chance = self.controller, self.chance.child("trial")
+        start, margin = self.starts.own(TRIAL_RUNS, chance), self.task.margin * TRIAL_MARGIN
         rollout, driver = controller.rollout(start, chance, controller.noise, margin), controller.driver(start.size)
         while len(rollout.runs) and verdict(rollout).score > to_beat:
             rollout.run(driver, steps=rollout.steps + 4)
@@ -121,7 +130,9 @@ class Refinement:
         return rollout
 
     def _try(self) -> None:
-        result = verdict(self.trial(self.best.score - TIE))
+        rollout = self.trial(self.best.score - TIE)
+        result, self.trial_steps, self.hard = verdict(rollout), rollout.total_steps, self._hardest(rollout)
+        self.log("refinement/trial_success", result.success, self.round)
         if result.score > self.best.score + GAIN:
             self.stale = 0
         elif self.best.success == 1 and result.success >= LEARNED:  # learning has settled, so rounds count twice
@@ -142,25 +153,15 @@ class Refinement:
             self.controller.expect(max(noise / EASING, needed))
             self.last_easing, self.best = self.round, UNTRIED
 
+    def _hardest(self, rollout: Rollout) -> State:
+        """States of the runs of a trial that failed or took longest."""
+        length = rollout.length.float()
+        hard = (rollout.outcome == Outcome.COLLISION) | (length >= length.quantile(0.97))
+        states = join([measured.where(hard[runs]) for runs, _, measured in rollout.reached[::3]])
+        return states.drawn(self.method.runs, self.chance.child("hard", self.round))
+
     def _weights(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.controller.value.state_dict().items()}
-
-    def _ready(self, state: State) -> State:
-        return self.task.begin(state.with_history(self.controller.projection.history))
-
-    def _starts(self, chance: Chance) -> State:
-        """The scouts, then equal shares from every source of states that there is, then the task's own starts."""
-        task, count = self.task, self.method.runs - self.scouts.size
-        sources = [self.unfinished, self.surprising, task.scattered(count, chance)]
-        if self.backward is not None:
-            sources.append(self.backward.states.take(self.backward.sample(count, chance)))
-        ready = [self._ready(source) for source in sources if source is not None]
-        share, chosen = int((1 - FRESH_SHARE) * count / len(ready)), []
-        for source in ready:
-            usable = (~task.terminal(source, task.settings.margin)).nonzero()[:, 0]
-            chosen.append(source.take(usable[chance.order(len(usable))[:share]]))
-        fresh = task.practice_starts(count - sum(each.size for each in chosen), chance)
-        return join([self.scouts, *chosen, self._ready(fresh)])
 
     def _follow(self, runs: Round, chance: Chance) -> None:
         """Note where the next round should go on: with the scouts, the unfinished runs, and where V was most wrong."""
@@ -173,27 +174,28 @@ class Refinement:
         self.scout_steps *= going
         slots = torch.arange(count)
         place = torch.where(going, count + torch.searchsorted(rollout.runs, slots), slots)
-        self.scouts = join([self._ready(self.task.practice_starts(count, chance)), rollout.state]).take(place)
+        self.scouts = join([self.starts.own(count, chance), rollout.state]).take(place)
 
     def checkpoint(self) -> dict[str, Tensor]:
         """Everything that `resume` needs to go on exactly as if there had been no break."""
-        counts = [self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing]
+        counts = [self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing, self.trial_steps]
         tensors = {"counts": torch.tensor(counts), "verdict": torch.tensor(self.best, dtype=torch.float64)}
         tensors["noise"] = torch.tensor(self.controller.noise, dtype=torch.float64)
         tensors |= {"scout_steps": self.scout_steps, "scout_won": self.scout_won}
         for name, weights in (("value", self._weights()), ("best", self.best_weights)):
             tensors |= {f"{name}.{key}": tensor for key, tensor in weights.items()}
-        for name, state in (("scouts", self.scouts), ("unfinished", self.unfinished), ("surprising", self.surprising)):
-            tensors |= {f"{name}.{index:02}": tensor for index, tensor in enumerate(state.tensors())}
+        for name in FOLLOWED:
+            tensors |= {f"{name}.{index:02}": tensor for index, tensor in enumerate(getattr(self, name).tensors())}
         return tensors
 
     def resume(self, tensors: Mapping[str, Tensor]) -> None:
-        self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing = tensors["counts"].tolist()
+        self.round, self.stale, self.imagined_steps, self.last_trial, self.last_easing, self.trial_steps = tensors[
+            "counts"
+        ].tolist()
         self.best, self.best_weights = Verdict(*tensors["verdict"].tolist()), part(tensors, "best")
         self.scout_steps, self.scout_won = tensors["scout_steps"], tensors["scout_won"]
         self.controller.expect(float(tensors["noise"]))
         self.controller.value.load_state_dict(part(tensors, "value"))
-        self.scouts, self.unfinished, self.surprising = (
-            State.from_tensors([tensor for _, tensor in sorted(part(tensors, name).items())], self.scouts.world)
-            for name in ("scouts", "unfinished", "surprising")
-        )
+        for name in FOLLOWED:
+            stored = [tensor for _, tensor in sorted(part(tensors, name).items())]
+            setattr(self, name, State.from_tensors(stored, self.scouts.world))

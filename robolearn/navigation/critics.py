@@ -34,8 +34,11 @@ class RouteRecovery(Recovery):
 
     patience, duration, rise, forgets = 1.5, 4.5, 0.05, False
 
-    def preference(self, candidates: Candidates, waited: Tensor) -> Tensor:
-        task, robot = cast(Any, self.task), candidates.final.robot
+    def level(self, candidates: Candidates, best: Tensor) -> Tensor:
+        return cast(Tensor, candidates.progress)
+
+    def preference(self, candidates: Candidates, timer: Tensor) -> Tensor:
+        task, robot, waited = cast(Any, self.task), candidates.final.robot, timer[1]
         ahead, left = task.downhill(candidates.features)
         overshoot = robot.w * robot.w.abs() / (2 * task.robot.angular_acceleration)
         error = (torch.atan2(left, ahead) - overshoot).abs()  # once the turn has stopped

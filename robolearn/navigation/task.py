@@ -14,16 +14,16 @@ from torch import Tensor
 from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import NavigateSettings
-from robolearn.control.critics.braking import BrakingCritic
 from robolearn.errors import RobolearnError
 from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal
 from robolearn.navigation.maps import read_map
 from robolearn.navigation.navigator import NavigationLoop
 from robolearn.navigation.route import FloorPlan
 from robolearn.navigation.scenario import Courses
-from robolearn.navigation.terrain import Course, Terrain, random_course, sample
+from robolearn.navigation.terrain import Course, Terrain, random_course
 from robolearn.navigation.worlds import generated_plan, world_size
 from robolearn.robot.chance import Chance
+from robolearn.robot.fields import sample
 from robolearn.robot.footprint import cover
 from robolearn.robot.scenery import Disc, Shape
 from robolearn.robot.state import Robot, State
@@ -41,7 +41,8 @@ class Navigate(Task):
     """The context is the goal's x and y, the run's sheet of the state's `Terrain`, and its step limit."""
 
     settings: NavigateSettings
-    critics = (*Task.critics, BrakingCritic, ArrivalCritic)
+    critics = (*Task.critics, ArrivalCritic)
+    self_guided = True
     recovery, loop = RouteRecovery, NavigationLoop
 
     def __init__(self, settings: NavigateSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
@@ -53,6 +54,10 @@ class Navigate(Task):
         polar = [(0.0, 0), *((share * reach, bearing) for share, bearings in RINGS.items() for bearing in bearings)]
         self.ranges, bearings = torch.tensor(polar).T[..., None]
         self.probes = self.ranges * bearings.deg2rad().cos(), self.ranges * bearings.deg2rad().sin()
+
+    @property
+    def brakes(self) -> bool:
+        return True
 
     def actions(self) -> Sequence[tuple[float, float]]:
         turn = min(FASTEST_TURN, max(self.limits.most_turn_rate, -self.limits.least_turn_rate))
@@ -69,7 +74,7 @@ class Navigate(Task):
     def _places(self) -> Tensor:
         """Places from which each training world's goal can be reached [3, N]: x, y and the world."""
         places, chance = [], Chance("places")
-        for sheet in range(1, self.terrain.sheets):
+        for sheet in range(1, len(self.terrain.courses)):
             plan, _, goal, _, fields = self.terrain.courses[sheet]
             assert fields is not None
             connected = plan.region == plan.region[plan.cell_of(goal)]
@@ -111,16 +116,15 @@ class Navigate(Task):
         return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(4, 1).unbind(0))
 
     def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
-        grids = (inputs[name].flatten(0, 1)[None, None] for name in ("clearance_grid", "distance_grid"))
         context = torch.cat([state.context[:2], torch.arange(state.size)[None].float(), state.context[3:]])
         return state._replace(
-            context=context, world=Terrain(next(grids), next(grids), inputs["to_unit"][0], state.size)
+            context=context, world=Terrain(inputs["clearance_grid"], inputs["distance_grid"], inputs["to_unit"][0])
         )
 
     def features(self, state: State) -> list[Tensor]:
         """Clearance and the slope of the path distance at 20 points around the robot, and how near the goal is."""
         places = state.world.places(*state.robot.points(*self.probes), state.context[2])
-        clearance, distance = sample(state.world.clearance, places), sample(state.world.distance, places)
+        clearance, distance = sample(state.world.clearance, *places), sample(state.world.distance, *places)
         slope = ((distance[1:] - distance[:1]) / self.ranges[1:]).clamp(-2, 2)
         reach = self.ranges[-1]
         return [(clearance / reach).clamp(-0.2, 0.8), slope, (distance[:1] / reach).clamp_max(4)]
@@ -140,14 +144,12 @@ class Navigate(Task):
             & (robot.w.abs() < AT_REST[1])
         )
 
-    def clearance(self, state: State) -> Tensor:
+    def obstacle_clearance(self, state: State) -> Tensor:
         places = state.world.places(*self.footprint.centres(state.robot), state.context[2])
-        return sample(state.world.clearance, places).amin(0) - self.footprint.radius
+        return sample(state.world.clearance, *places).amin(0) - self.footprint.radius
 
-    def progress(self, state: State) -> Tensor:
-        """The fall in path distance, scaled so that going on at full speed for ever is worth as much as the goal."""
-        distance = state.world.distance_at(state.robot, state.context[2])
-        return distance * (-2 * (1 - self.discount) / (self.speed * self.robot.period))
+    def route(self, state: State) -> Tensor:
+        return state.world.distance_at(state.robot, state.context[2])
 
     def time_is_up(self, state: State, steps: int) -> Tensor:
         return steps >= state.context[3]

@@ -12,6 +12,7 @@ from torch import Tensor
 from robolearn.errors import RobolearnError
 from robolearn.navigation.route import FloorPlan, Grid
 from robolearn.robot.chance import Chance
+from robolearn.robot.fields import sample
 from robolearn.robot.scenery import Area, Box, Shape
 from robolearn.robot.state import Robot
 
@@ -30,40 +31,26 @@ class Course(NamedTuple):
 
 
 class Terrain(NamedTuple):
-    """The fields of several courses whose plans have the same grid, stacked as the sheets of one tall image."""
+    """The fields of several courses whose plans have the same grid, one sheet each."""
 
-    clearance: Tensor  # [1, 1, sheets * rows, columns]
+    clearance: Tensor  # [sheets, rows, columns]
     distance: Tensor  # likewise: along the path to the goal
     to_unit: Tensor  # [2, 3] from (x, y, 1) to coordinates from -1 to 1 within a sheet
-    sheets: int = 1
     courses: Sequence[Course] = ()
 
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":
-        fields = np.concatenate(
-            [each.plan.fields(each.goal) if each.fields is None else each.fields for each in courses], 1
-        )
-        clearance, distance = torch.from_numpy(fields)[:, None, None]
-        return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), len(courses), courses)
+        fields = np.stack([each.plan.fields(each.goal) if each.fields is None else each.fields for each in courses], 1)
+        clearance, distance = torch.from_numpy(fields)
+        return cls(clearance, distance, torch.from_numpy(courses[0].plan.to_unit), courses)
 
-    def places(self, x: Tensor, y: Tensor, sheet: Tensor) -> Tensor:
+    def places(self, x: Tensor, y: Tensor, sheet: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Where to `sample` points [N, B], on each run's `sheet` [B]."""
         (a, b, c), (d, e, f) = (row.unbind(0) for row in self.to_unit.unbind(0))
-        across, up = a * x + b * y + c, d * x + e * y + f
-        if self.sheets > 1:
-            edge = 1 - self.sheets / self.clearance.shape[2]
-            up = (up.clamp(-edge, edge) + (2 * sheet + 1 - self.sheets)) / self.sheets
-        return torch.stack([across, up], -1)[None]
+        return a * x + b * y + c, d * x + e * y + f, sheet
 
     def distance_at(self, robot: Robot, sheet: Tensor) -> Tensor:
-        return sample(self.distance, self.places(robot.x[None], robot.y[None], sheet))[0]
-
-
-def sample(field: Tensor, places: Tensor) -> Tensor:
-    """A field's interpolated values [N, B]."""
-    return torch.nn.functional.grid_sample(field, places, padding_mode="border", align_corners=False).reshape(
-        places.shape[1:3]
-    )
+        return sample(self.distance, *self.places(robot.x[None], robot.y[None], sheet))[0]
 
 
 def random_course(

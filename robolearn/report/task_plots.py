@@ -69,7 +69,7 @@ def value_figure(controller: Controller, value: nn.Module, state: State, name: s
     headings = torch.tensor(task.pictured_headings)
     yaw, y, x = torch.cartesian_prod(headings, ys, xs).T
     others = state.repeated(len(x))
-    grid = State((Robot.at(x, y, yaw, task.speed), *others.robots[1:]), others.context, others.memory[:0], state.world)
+    grid = others.with_robot(Robot.at(x, y, yaw, task.speed))._replace(memory=others.memory[:0])
     grid = task.begin(grid.with_history(controller.projection.history))
     values = value(task.observe(grid))[0]
     if (level := task.progress(grid)) is not None:  # V then leaves out the way made so far, which the controller adds

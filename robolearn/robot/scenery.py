@@ -72,6 +72,7 @@ class Obstacles:
         table = torch.tensor(rows, dtype=torch.float32).T[..., None, None]
         self.x, self.y, self.half_length, self.half_width, yaw, self.rounding = table
         self.turn = (yaw.cos(), yaw.sin()) if yaw.any() else None
+        self.has_discs = bool(self.rounding.any())
 
     def distance(self, x: Tensor, y: Tensor) -> Tensor:
         """The least distance [B] from points [N, B] to any shape, negative inside one."""
@@ -82,3 +83,31 @@ class Obstacles:
         dx, dy = dx.abs() - self.half_length, dy.abs() - self.half_width
         outside = (dx.relu().square() + dy.relu().square()).sqrt()
         return (outside + torch.maximum(dx, dy).clamp_max(0) - self.rounding).amin((0, 1))
+
+    def ranges(self, x: Tensor, y: Tensor, angles: Tensor) -> Tensor:
+        """How far rays from points [B] at `angles` [N, B] go before they meet a shape [N, B]; 1e6 if they never do."""
+        dx, dy, along, across = x - self.x, y - self.y, angles.cos(), angles.sin()
+        if self.turn is not None:
+            cos, sin = self.turn
+            dx, dy, along, across = (
+                cos * dx + sin * dy,
+                cos * dy - sin * dx,
+                cos * along + sin * across,
+                cos * across - sin * along,
+            )
+        slabs = [
+            (-offset / (way + 1e-9), half / (way + 1e-9).abs())
+            for offset, way, half in ((dx, along, self.half_length), (dy, across, self.half_width))
+        ]
+        enters, leaves = (
+            torch.maximum(*(mid - half for mid, half in slabs)),
+            torch.minimum(*(mid + half for mid, half in slabs)),
+        )
+        if self.has_discs:
+            chord = self.rounding.square() - (dx * across - dy * along).square()
+            mid, half = -(dx * along + dy * across), chord.sign() * chord.abs().sqrt()
+            enters, leaves = (
+                torch.where(self.rounding > 0, mid - half, enters),
+                torch.where(self.rounding > 0, mid + half, leaves),
+            )
+        return torch.where(leaves >= enters.relu(), enters.relu(), 1e6).amin(0)

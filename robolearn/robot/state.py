@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from robolearn.robot.chance import Chance
+
 
 class Robot(NamedTuple):
     """One robot in each of B runs."""
@@ -76,12 +78,15 @@ class State(NamedTuple):
     robots: tuple[Robot, ...]
     context: Tensor  # [Q, B] fixed for an episode, such as a goal
     memory: Tensor  # [M, B] changes every step, such as an opponent's delayed view
+    time: Tensor  # [B] seconds since the episode began
     world: Any = None  # what the whole batch shares, such as maps
 
     @classmethod
     def of(cls, *robots: Robot, context: Sequence[Tensor] = ()) -> "State":
         nothing = torch.zeros(0, len(robots[0].x))
-        return cls(robots, torch.stack(list(context)).float() if context else nothing, nothing)
+        return cls(
+            robots, torch.stack(list(context)).float() if context else nothing, nothing, torch.zeros(len(robots[0].x))
+        )
 
     @property
     def robot(self) -> Robot:
@@ -93,14 +98,14 @@ class State(NamedTuple):
         return self.robot.x.shape[0]
 
     def tensors(self) -> list[Tensor]:
-        return [*(tensor for robot in self.robots for tensor in robot), self.context, self.memory]
+        return [*(tensor for robot in self.robots for tensor in robot), self.context, self.memory, self.time]
 
     @classmethod
     def from_tensors(cls, tensors: Sequence[Tensor], world: Any = None) -> "State":
         """The inverse of `tensors`."""
         each = len(Robot._fields)
-        robots = tuple(Robot(*tensors[first : first + each]) for first in range(0, len(tensors) - 2, each))
-        return cls(robots, tensors[-2], tensors[-1], world)
+        robots = tuple(Robot(*tensors[first : first + each]) for first in range(0, len(tensors) - 3, each))
+        return cls(robots, tensors[-3], tensors[-2], tensors[-1], world)
 
     def each(self, function: Callable[[Tensor], Tensor]) -> "State":
         return State.from_tensors([function(tensor) for tensor in self.tensors()], self.world)
@@ -112,6 +117,13 @@ class State(NamedTuple):
     def where(self, mask: Tensor) -> "State":
         """The runs for which `mask` [B] is true."""
         return self.take(mask.nonzero()[:, 0])
+
+    def with_robot(self, robot: Robot) -> "State":
+        return self._replace(robots=(robot, *self.robots[1:]))
+
+    def drawn(self, count: int, chance: Chance) -> "State":
+        """`count` of the runs at random."""
+        return self.take(chance.integers(self.size, count))
 
     def repeated(self, times: int) -> "State":
         """The whole batch `times` over, one copy after another."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,7 @@ class ControlLoop:
             self._context = np.array([*context, 0])
         self._history: NDArray[np.float32] | None = None  # [K + 1, R, 2] the latest commands, oldest first
         self._fresh = np.ones(2)  # whether the task's memory and recovery's timer begin anew
-        self._ended: str | None = None
+        self._steps, self._ended = 0, cast(str | None, None)
 
     def set_map(self, grid: Any, resolution: float, origin: Sequence[float]) -> None:
         raise RobolearnError(f"a {self.about['task']} controller takes no map")
@@ -75,7 +75,7 @@ class ControlLoop:
         inputs = self._ended or self._surroundings(motion)
         if isinstance(inputs, str):
             return self._stop(inputs)
-        inputs |= {"history": self._history, "carry": self._carry, "fresh": self._fresh}
+        inputs |= {"history": self._history, "carry": self._carry, "episode": [self._steps * self.period, *self._fresh]}
         return {name: np.asarray(values, np.float32) for name, values in inputs.items()}
 
     def _surroundings(self, motion: NDArray[np.float64]) -> dict[str, Any] | str:
@@ -104,4 +104,5 @@ class ControlLoop:
 
     def _remember(self, commands: NDArray[np.float32]) -> None:
         if self._history is not None:
+            self._steps += 1
             self._history = np.concatenate([self._history[1:], commands[None]])

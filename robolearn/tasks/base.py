@@ -1,10 +1,11 @@
 """The task interface. A task is batched torch functions of a state, and never asks what moves the robots."""
 
+import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -13,22 +14,24 @@ from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import TaskSettings
 from robolearn.control.critics.base import Critic
+from robolearn.control.critics.braking import BrakingCritic
 from robolearn.control.critics.collision import CollisionCritic
 from robolearn.control.critics.goal import GoalCritic, ProgressCritic
 from robolearn.control.critics.value import ValueCritic
 from robolearn.control.recovery import Recovery
 from robolearn.errors import RobolearnError
+from robolearn.models.guide import Guide
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
 from robolearn.robot.scenery import Area, Obstacles, Shape
-from robolearn.robot.state import State, rows
+from robolearn.robot.state import State, join, rows
 from robolearn.runtime.loop import ControlLoop
 from robolearn.tasks.scenario import Scenario
 
-MOST_STRETCH = 4.0
-
-MEAN_HOLD = 1.0
-"""Seconds for which exploration holds a random action, on average."""
+HOLD_DISTANCE, HOLD_TIMES = 0.15, (0.3, 0.8)  # by default an action is held for so many metres, within these seconds
+HORIZON_SHARE = 0.4  # of the time limit
+MARGIN, BRAKED_MARGIN = 0.05, 0.01  # the default clearance to keep in hand, without and with the braking check
+MEAN_HOLD = 1.0  # seconds for which exploration holds a random action, on average
 
 
 class Task(ABC):
@@ -38,57 +41,70 @@ class Task(ABC):
     """
 
     area: Area = Area(-3, 3, -3, 3)
-    """Where the task plays. Pictures show this much."""
+    """Where the task plays. The learner searches and practises within it, and pictures show it."""
 
-    pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
-    """Value maps show the best of these headings."""
+    initial_memory: Sequence[float] = ()
+    """The task's memory when an episode begins. `remember` changes it."""
 
-    critics: Sequence[type[Critic]] = (ValueCritic, GoalCritic, CollisionCritic, ProgressCritic)
+    critics: Sequence[type[Critic]] = (ValueCritic, GoalCritic, CollisionCritic, ProgressCritic, BrakingCritic)
     """What scores the controller's candidates, in order."""
 
     recovery: type[Recovery] = Recovery
     loop: type[ControlLoop] = ControlLoop
 
     memory_steps = 0
-    """For how many past steps the state's memory holds what was `memorable`, oldest first."""
+    """For how many past steps the memory holds what was `memorable`, oldest first."""
 
-    carries_ball = False
-    """Whether animations draw a ball in front of our robot."""
+    self_guided = False
+    """Whether the task spreads its own starts and knows its own `route`, so that the learner searches for neither."""
 
     localiser: Any = None
     """What estimates the pose in `drive`, if the task has one: its `bearings` [N], and `locate(odometry, ranges)`."""
 
+    pictured_headings: Sequence[float] = tuple(step * math.pi / 4 for step in range(8))
+    carries_ball = False  # in animations
+
     def __init__(self, settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
-        self.settings, self.robot = settings, robot
-        self.limits = limits or robot.limits
+        self.settings, self.robot, self.limits = settings, robot, limits or robot.limits
         self.footprint = outline(robot)
+        self.guide: Guide | None = None
+        """What the learner has found out about the target."""
         self.speed = min(settings.speed, self.limits.most_speed)
         """The commanded speed. A slower robot gets more time in proportion."""
-        self.step_limit = robot.steps(settings.time_limit * settings.speed / self.speed)
-        stretch = min(settings.speed / self.speed, MOST_STRETCH)
+        slowdown = settings.speed / self.speed
+        self.step_limit = robot.steps(settings.time_limit * slowdown)
+        # A slower robot holds its actions longer, or they would differ too little for V to tell them apart.
+        hold = min(max(HOLD_DISTANCE / self.speed, HOLD_TIMES[0]), HOLD_TIMES[1])
+        times = ((settings.hold_time, hold), (settings.lookahead_time, hold + 0.1))
         self.hold, self.lookahead = (
-            max(1, round(stretch * each / robot.period)) for each in (settings.hold_time, settings.lookahead_time)
+            max(1, round((own * min(slowdown, 4) if own else usual) / robot.period)) for own, usual in times
         )
-        """In steps. A slower robot takes more, or its actions would differ too little for V to tell them apart."""
-        horizon = settings.horizon or max(0.4 * settings.time_limit, 0.5)
-        self.discount = 1 - robot.period / horizon * self.speed / settings.speed
+        self.discount = 1 - robot.period / slowdown / (settings.horizon or max(HORIZON_SHARE * settings.time_limit, 1))
         """γ for one step. It follows the task's length, so that the target is felt from the start."""
 
-    @abstractmethod
-    def actions(self) -> Sequence[tuple[float, float]]:
-        """The commands (v, w) to choose from."""
+    # What a task says
 
     @abstractmethod
     def starts(self, count: int, chance: Chance) -> State:
-        """The states in which episodes begin."""
-
-    @abstractmethod
-    def features(self, state: State) -> list[Tensor]:
-        """What V sees, as tensors [B] or [N, B]. Our velocities and pending commands are added to them."""
+        """The states in which episodes begin. Those that are terminal already are drawn again."""
 
     @abstractmethod
     def succeeded(self, state: State) -> Tensor:
         """Whether the state is in the target [B]."""
+
+    def actions(self) -> Sequence[tuple[float, float]]:
+        """The commands (v, w) to choose from."""
+        turn = min(1.2, self.robot.top_turn_rate)
+        return [(v * self.speed, w * turn) for v in (-0.4, 0, 0.4, 1) for w in (-1, -0.3, 0, 0.3, 1)]
+
+    def features(self, state: State) -> list[Tensor]:
+        """What V sees, as tensors [B] or [N, B]. Our velocities, pending commands and the guide's are added."""
+        robot = state.robot
+        seen = [robot.x, robot.y, robot.yaw.cos(), robot.yaw.sin(), state.context, state.memory]
+        for other in state.robots[1:]:
+            turned = other.yaw - robot.yaw
+            seen += [*robot.sees(other.x, other.y), turned.cos(), turned.sin(), other.velocity]
+        return [*seen, state.time] if self.timed else seen
 
     def obstacles(self) -> Sequence[Shape]:
         """What must not be touched."""
@@ -96,17 +112,68 @@ class Task(ABC):
 
     def clearance(self, state: State) -> Tensor:
         """How far the state is from failure, in metres [B]. A run fails where this is negative."""
+        return self.obstacle_clearance(state)
+
+    def remember(self, state: State) -> Tensor:
+        """The memory one step later [M, B]."""
+        if not self.memory_steps:
+            return state.memory
+        newest = self.memorable(state)
+        return torch.cat([state.memory[newest.shape[0] :], newest])
+
+    def markings(self, state: State) -> Sequence[Shape]:
+        """Where pictures paint the target, for a single state."""
+        return []
+
+    # Hints, which the learner otherwise works out
+
+    def targets(self, count: int, chance: Chance) -> State | None:
+        """Poses inside the target."""
+        return None
+
+    def scattered(self, count: int, chance: Chance) -> State | None:
+        """Further states to learn from."""
+        return None
+
+    def route(self, state: State) -> Tensor | None:
+        """Metres to the target along a route [B]."""
+        return None if self.guide is None else self.guide.route(state)
+
+    def progress(self, state: State) -> Tensor | None:
+        """A level [B] whose rise is rewarded at every step, for targets too far away for ±1 to guide the robot.
+
+        By default the route's fall, scaled so that going on at full speed for ever is worth as much as the target.
+        """
+        route = self.route(state)
+        return None if route is None else route * (-2 * (1 - self.discount) / (self.speed * self.robot.period))
+
+    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
+        """The commands of `count` exploration runs [steps, 2, count]: random actions, each held for a random time."""
+        return self.held(self.commands[:, chance.integers(self.commands.shape[1], steps, count)], chance)
+
+    def exploration_starts(self, count: int, chance: Chance) -> State:
+        return self.open_starts(count, chance)
+
+    # Other robots
+
+    def opponent_commands(self, state: State) -> list[Tensor]:
+        """The command [2, B] of each robot but ours."""
+        return []
+
+    def opponent_features(self, state: State) -> list[Tensor]:
+        """What those commands depend on: the hidden part of the state (equation 12)."""
+        raise NotImplementedError
+
+    def memorable(self, state: State) -> Tensor:
+        """What the memory keeps of a state [N, B], if `memory_steps` is not zero."""
+        raise NotImplementedError
+
+    # What a task with maps of its own replaces
+
+    def obstacle_clearance(self, state: State) -> Tensor:
         if self._obstacles is None:
             return torch.ones_like(state.robot.x)
         return self._obstacles.distance(*self.footprint.centres(state.robot)) - self.footprint.radius
-
-    def scattered(self, count: int, chance: Chance) -> State | None:
-        """Further states to learn from, spread over wherever the robot may get to."""
-        return None
-
-    def targets(self, count: int, chance: Chance) -> State | None:
-        """Poses inside the target, from which backward runs begin."""
-        return None
 
     def scenario(self, drive: DriveSettings | None = None) -> Scenario:
         """Where episodes play, under the settings of `drive`."""
@@ -116,70 +183,92 @@ class Task(ABC):
 
     def example(self) -> State:
         """A single state, for its shapes and the default context."""
-        return self.starts(1, Chance(0, "episode", 0))
+        return self.open_starts(1, Chance(0, "episode", 0))
 
     def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
         """The state with whatever further `inputs` the task's control loop gives the policy."""
         return state
 
-    def markings(self, state: State) -> Sequence[Shape]:
-        """Where pictures paint the target, for a single state."""
-        return []
-
-    def memorable(self, state: State) -> Tensor:
-        """What the task's memory keeps of a state [N, B], if `memory_steps` is not zero."""
-        raise NotImplementedError
-
-    def opponent_features(self, state: State) -> list[Tensor]:
-        """What the other robots' commands depend on: the hidden part of the state (equation 12)."""
-        raise NotImplementedError
-
-    def opponent_commands(self, state: State) -> list[Tensor]:
-        """The command [2, B] of each robot but ours."""
-        return []
-
-    @property
-    def learns_opponent(self) -> bool:
-        """Whether the controller has to learn `opponent_commands` from exploration instead of being told."""
-        return False
-
-    def progress(self, state: State) -> Tensor | None:
-        """A level [B] whose rise is rewarded at every step, for targets too far away for ±1 to guide the robot."""
-        return None
-
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
         return steps >= self.step_limit
 
-    def practice_starts(self, count: int, chance: Chance) -> State:
-        """The starts that refinement has to master, if they are more than `starts`."""
-        return self.starts(count, chance)
+    @property
+    def brakes(self) -> bool:
+        """Whether the braking check applies."""
+        return self.settings.braking and self._obstacles is not None
 
-    def exploration_starts(self, count: int, chance: Chance) -> State:
-        return self.starts(count, chance)
+    # For use by tasks and by the learner
 
-    def random_commands(self, count: int, chance: Chance) -> Tensor:
-        """`count` independent commands for exploration [2, count]."""
-        return self.commands[:, chance.integers(self.commands.shape[1], count)]
-
-    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
-        """The commands of `count` exploration runs [steps, 2, count]: random ones, each held for a random time."""
-        draws = self.random_commands(steps * count, chance).reshape(2, steps, count)
-        current = chance.happens(self.robot.period / MEAN_HOLD, steps, count).cumsum(0).clamp_max(steps - 1)
-        return draws.gather(1, current.expand(2, -1, -1)).transpose(0, 1)
+    def laser(self, state: State, beams: int = 12, span: float = math.tau, reach: float = 3.0) -> Tensor:
+        """The ranges [beams, B] from our robot to `obstacles()`, from right to left over `span`, at most `reach`."""
+        robot = state.robot
+        angles = robot.yaw + ((torch.arange(beams) + 0.5) / beams - 0.5)[:, None] * span
+        ranges = (
+            torch.full_like(angles, reach)
+            if self._obstacles is None
+            else self._obstacles.ranges(robot.x, robot.y, angles)
+        )
+        return ranges.clamp_max(reach)
 
     @cached_property
     def commands(self) -> Tensor:
         """The actions [2, A], kept within the limits."""
         return self.limited(torch.tensor(self.actions(), dtype=torch.float32).T.contiguous())
 
-    @cached_property
-    def _bounds(self) -> Tensor:
-        limits = self.limits
-        return torch.tensor([[limits.least_speed, limits.least_turn_rate], [limits.most_speed, limits.most_turn_rate]])
+    @property
+    def margin(self) -> float:
+        """The clearance that the controller keeps in hand."""
+        return (BRAKED_MARGIN if self.brakes else MARGIN) if self.settings.margin is None else self.settings.margin
 
     def limited(self, commands: Tensor) -> Tensor:
         """Commands [..., 2, B] kept within the limits."""
-        return commands.clamp(self._bounds[0, :, None], self._bounds[1, :, None])
+        least, most = torch.tensor(dataclasses.astuple(self.limits)).reshape(2, 2, 1).unbind(1)
+        return commands.clamp(least, most)
+
+    def held(self, draws: Tensor, chance: Chance) -> Tensor:
+        """Commands [T, 2, B] that hold each of `draws` [2, T, B] in turn for a random time."""
+        current = (
+            chance.happens(self.robot.period / MEAN_HOLD, *draws.shape[1:]).cumsum(0).clamp_max(draws.shape[1] - 1)
+        )
+        return draws.gather(1, current.expand(2, -1, -1)).transpose(0, 1)
+
+    def observe(self, state: State) -> Tensor:
+        """All of V's inputs [F, B]."""
+        robot, guided = state.robot, [] if self.guide is None else self.guide.features(state)
+        return rows([*self.features(state), *guided, robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
+
+    def begin(self, state: State) -> State:
+        """A start state with its first memory. A delayed view begins as if it had always been so."""
+        if state.memory.shape[0] or not (self.memory_steps or self.initial_memory):
+            return state
+        if self.memory_steps:
+            return state._replace(memory=self.memorable(state).repeat(self.memory_steps, 1))
+        return state._replace(
+            memory=torch.tensor(self.initial_memory, dtype=torch.float32)[:, None].repeat(1, state.size)
+        )
+
+    def terminal(self, state: State, margin: float = 0.0) -> Tensor:
+        return self.succeeded(state) | (self.clearance(state) < margin)
+
+    def open_starts(self, count: int, chance: Chance, margin: float = 0.0) -> State:
+        """`count` of `starts` that are not terminal, and if there are any such, at least `margin` from failure."""
+        drawn = self.starts(count, chance)
+        for attempt in range(1000):
+            usable = drawn.where(~self.terminal(self.begin(drawn), margin if attempt < 10 else 0))
+            if usable.size >= count:
+                return usable.take(torch.arange(count))
+            drawn = join([usable, self.starts(count, chance)])
+        raise RobolearnError(f"{type(self).__name__}.starts() gives only states that are terminal already")
+
+    @cached_property
+    def timed(self) -> bool:
+        """Whether the task's rules read the clock, which shows when it is taken away."""
+        state = self.begin(self.example())._replace(time=cast(Tensor, None))
+        try:
+            _ = self.succeeded(state), self.clearance(state), self.remember(state), self.opponent_commands(state)
+        except (TypeError, AttributeError):
+            return True
+        return False
 
     @cached_property
     def _obstacles(self) -> Obstacles | None:
@@ -190,24 +279,3 @@ class Task(ABC):
     def _steered(self) -> slice:
         """The rows of a command that tell something: a speed that is always the same does not."""
         return slice(0 if self.commands[0].std(correction=0) > 1e-6 else 1, 2)
-
-    def observe(self, state: State) -> Tensor:
-        """All of V's inputs [F, B]."""
-        robot = state.robot
-        return rows([*self.features(state), robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
-
-    def begin(self, state: State) -> State:
-        """A start state with its first memory: as if it had always been so."""
-        if state.memory.shape[0] or not self.memory_steps:
-            return state
-        return state._replace(memory=self.memorable(state).repeat(self.memory_steps, 1))
-
-    def remember(self, state: State) -> Tensor:
-        """The memory one step later."""
-        if not self.memory_steps:
-            return state.memory
-        newest = self.memorable(state)
-        return torch.cat([state.memory[newest.shape[0] :], newest])
-
-    def terminal(self, state: State, margin: float = 0.0) -> Tensor:
-        return self.succeeded(state) | (self.clearance(state) < margin)

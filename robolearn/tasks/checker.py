@@ -15,10 +15,11 @@ from robolearn.tasks.loading import described
 
 COUNT = 101  # a prime, so that a transposed tensor cannot pass for a right one
 MOST_ACTIONS = 500
+MOST_TERMINAL = 0.8  # of the starts; fewer are drawn again
 
 
 def check_task(task: Task) -> None:
-    """Raise `RobolearnError` for the first wrong shape, NaN, or start that is already terminal."""
+    """Raise `RobolearnError` for the first wrong shape, NaN, or if nearly all starts are terminal."""
     name = type(task).__name__
 
     def require(condition: Any, method: str, fault: str) -> None:
@@ -50,14 +51,28 @@ def check_task(task: Task) -> None:
         for tensor in state.tensors():
             check_tensor(tensor, method, 3)
         state = call("begin", state)
+        check_tensor(call("succeeded", state), "succeeded", 1, torch.bool)
+        check_tensor(call("clearance", state), "clearance", 1)
+        memory = call("remember", state)
+        check_tensor(memory, "remember", 2)
+        require(
+            memory.shape == state.memory.shape,
+            "remember",
+            f"must give shape [{len(state.memory)}, B], one row for each number of initial_memory",
+        )
+        commands = call("opponent_commands", state)
+        require(len(commands) == len(state.robots) - 1, "opponent_commands", "must give one for each robot but ours")
+        if method == "starts":
+            for ended, how in ((task.succeeded(state), "in the target"), (task.clearance(state) < 0, "in collision")):
+                require(
+                    ended.float().mean() < MOST_TERMINAL,
+                    method,
+                    f"gave {int(ended.sum())} of {COUNT} states that are already {how}",
+                )
         features = call("features", state)
         require(isinstance(features, list | tuple) and features, "features", "must return a list of tensors")
         for feature in features:
             check_tensor(feature, "features", 2)
-        check_tensor(call("succeeded", state), "succeeded", 1, torch.bool)
-        check_tensor(call("clearance", state), "clearance", 1)
-        commands = call("opponent_commands", state)
-        require(len(commands) == len(state.robots) - 1, "opponent_commands", "must give one for each robot but ours")
         return state
 
     actions = call("actions")
@@ -65,10 +80,7 @@ def check_task(task: Task) -> None:
     require(pairs and 2 <= len(actions) <= MOST_ACTIONS, "actions", f"must return 2 to {MOST_ACTIONS} pairs (v, w)")
     require(torch.tensor(actions, dtype=torch.float32).isfinite().all(), "actions", "gave NaN or infinity")
     require(all(isinstance(shape, Box | Disc) for shape in call("obstacles")), "obstacles", "must return Box and Disc")
-    starts = checked_states("starts")
-    assert starts is not None
-    for ended, how in ((task.succeeded(starts), "in the target"), (task.clearance(starts) < 0, "in collision")):
-        require(not ended.any(), "starts", f"gave {int(ended.sum())} of {COUNT} states that are already {how}")
+    checked_states("starts")
     checked_states("scattered")
     if (targets := checked_states("targets")) is not None:
         require(task.succeeded(targets).any(), "targets", "gave no state for which succeeded() is true")

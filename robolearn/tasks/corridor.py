@@ -37,25 +37,13 @@ class Corridor(Task):
         return [(self.speed, math.radians(rate)) for rate in range(-180, 181, 10)]
 
     def starts(self, count: int, chance: Chance) -> State:
-        if self.settings.scatter:
-            return self.practice_starts(count, chance)
-        return State.of(Robot.at(torch.zeros(count), 0, 0))
-
-    def practice_starts(self, count: int, chance: Chance) -> State:
-        return self._around(torch.zeros(count), chance)
-
-    def scattered(self, count: int, chance: Chance) -> State:
-        return self._around(chance.uniform(-END_ROOM / 2, self.settings.length, count), chance)
-
-    def targets(self, count: int, chance: Chance) -> State:
-        return self._around(torch.full((count,), self.settings.length + 0.01), chance)
+        y, yaw = (
+            self.settings.scatter * chance.uniform(-spread, spread, count) for spread in (SCATTER_OFFSET, SCATTER_YAW)
+        )
+        return State.of(Robot.at(0, y, yaw))
 
     def exploration_starts(self, count: int, chance: Chance) -> State:
         return State.of(Robot.at(chance.uniform(0, self.settings.length, count), 0, 0))
-
-    def _around(self, x: Tensor, chance: Chance) -> State:
-        y, yaw = (chance.uniform(-spread, spread, len(x)) for spread in (SCATTER_OFFSET, SCATTER_YAW))
-        return State.of(Robot.at(x, y, yaw))
 
     def features(self, state: State) -> list[Tensor]:
         """Equation 8. The offset from the centre line stands for the distance to the wall, and tells the side too."""
@@ -75,8 +63,10 @@ class Corridor(Task):
     def markings(self, state: State) -> Sequence[Shape]:
         return [Box(self.settings.length + END_ROOM / 2, 0, END_ROOM, self.settings.width)]
 
-    def random_commands(self, count: int, chance: Chance) -> Tensor:
-        return self.limited(torch.stack([torch.full((count,), self.speed), EXPLORATION_SPREAD * chance.normal(count)]))
+    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
+        """The paper's: turn rates from a Gaussian."""
+        turn = EXPLORATION_SPREAD * chance.normal(steps, count)
+        return self.limited(self.held(torch.stack([torch.full_like(turn, self.speed), turn]), chance))
 
 
 class WallFit(NamedTuple):

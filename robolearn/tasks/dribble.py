@@ -100,10 +100,6 @@ class Dribble(Task):
         error = torch.atan2(left.gather(0, first), ahead.gather(0, first))
         return [torch.cat([top_speed * error.cos().relu(), (2 * error).clamp(-TURN_RATE, TURN_RATE)])]
 
-    @property
-    def learns_opponent(self) -> bool:
-        return self.settings.opponent == "learned"
-
     def features(self, state: State) -> list[Tensor]:
         """The observable part (equation 11) and the hidden part (equation 12), with vectors in place of angles."""
         forward, defender = state.robots
@@ -126,15 +122,3 @@ class Dribble(Task):
 
     def markings(self, state: State) -> Sequence[Shape]:
         return [Box(float(state.robots[1].x) + LEAD + 10, 0, 20, 40)]
-
-    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
-        """Half of the runs are random. The others follow the paper's script: one sudden change of direction."""
-        time = torch.arange(steps)[:, None] * self.robot.period
-        first = chance.uniform(1.0, 3.5, count) * self.settings.speed / self.speed
-        second = first + chance.uniform(0.2, 0.8, count)
-        third = second + chance.uniform(0.0, 1.0, count)
-        last = third + chance.uniform(0.5, 1.6, count)
-        turn = ((first <= time) & (time < second)).float() - ((third <= time) & (time < last)).float()
-        side = torch.where(chance.happens(0.5, count), TURN_RATE, -TURN_RATE)
-        scripted = self.limited(torch.stack([torch.full_like(turn, self.speed), side * turn], 1))
-        return torch.where(chance.happens(0.5, count), scripted, super().exploration(steps, count, chance))

@@ -1,5 +1,6 @@
 """From a task's settings to its object, for built-in tasks and for classes in users' own files."""
 
+import contextlib
 import importlib.util
 import inspect
 import pkgutil
@@ -7,10 +8,16 @@ import sys
 import traceback
 from pathlib import Path
 
+import numpy as np
+
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import TaskSettings
 from robolearn.errors import RobolearnError
+from robolearn.robot.chance import Chance
+from robolearn.robot.scenery import Area, corners
 from robolearn.tasks.base import Task
+
+AROUND = 3.0  # metres
 
 
 def make_task(settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> Task:
@@ -20,9 +27,23 @@ def make_task(settings: TaskSettings, robot: RobotSettings, limits: Limits | Non
         return built_in(settings, robot, limits)
     own = _own_class(settings.source)
     try:
-        return own(settings, robot, limits)
+        task = own(settings, robot, limits)
     except Exception as error:
         raise RobolearnError(f"{own.__name__}() raised {described(error)}") from error
+    if task.area is Task.area:
+        with contextlib.suppress(Exception):  # the checker names any fault of these methods
+            task.area = _area_around(task)
+    return task
+
+
+def _area_around(task: Task) -> Area:
+    """For a task that names none: the default area, widened to hold the obstacles and the starts' surroundings."""
+    starts = task.starts(200, Chance("area")).robot.motion[:2].T.numpy()
+    outlines = [point for shape in task.obstacles() for point in corners(shape)]
+    x, y = np.concatenate(
+        [starts - AROUND, starts + AROUND, np.reshape(Task.area, (2, 2)).T, np.reshape(outlines, (-1, 2))]
+    ).T
+    return Area(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
 
 
 def _own_class(source: str) -> type[Task]:

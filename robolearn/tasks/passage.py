@@ -25,10 +25,6 @@ class Passage(Task):
     def starts(self, count: int, chance: Chance) -> State:
         return State.of(Robot.at(-2.2, chance.uniform(-2, 2, count), chance.uniform(-math.pi / 2, math.pi / 2, count)))
 
-    def targets(self, count: int, chance: Chance) -> State:
-        x, y = (chance.uniform(-0.7 * TARGET_RADIUS, 0.7 * TARGET_RADIUS, count) for _ in range(2))
-        return State.of(Robot.at(x, y, chance.uniform(-math.pi, math.pi, count)))
-
     def features(self, state: State) -> list[Tensor]:
         robot = state.robot
         return [robot.x, robot.y, robot.yaw.cos(), robot.yaw.sin(), *robot.sees(0, 0), self.clearance(state)]

@@ -24,7 +24,7 @@ class Scenario:
 
     def starts(self, seed: int, numbers: Sequence[int]) -> State:
         """The starts of some episodes. Each depends on nothing but the seed and its number."""
-        return join([self.task.starts(1, Chance(seed, "episode", number)) for number in numbers])
+        return join([self.task.open_starts(1, Chance(seed, "episode", number)) for number in numbers])
 
     def prepare(self, loop: ControlLoop, state: State) -> None:
         """Tell a new control loop what a user would, before the episode that begins in a single state."""

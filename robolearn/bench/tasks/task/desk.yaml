@@ -1,0 +1,4 @@
+name: desk
+source: journeys.py:Desk
+speed: 0.5
+time_limit: 35.0

@@ -1,0 +1,4 @@
+name: posts
+source: journeys.py:Posts
+speed: 1.5
+time_limit: 20.0
