@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 import hydra
 import yaml
@@ -21,7 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from robolearn import sweep
 from robolearn.config.composition import CONF, with_located_source
-from robolearn.config.schema import explain
+from robolearn.config.schema import as_text, explain
 from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import OUTPUTS, unique_name
 
@@ -85,6 +85,7 @@ def _as_override(argument: str, sweeping: bool) -> str:
     if not equals or not key[:1].isalpha() or key.startswith("hydra") or (CONF / key).is_dir():
         return argument
     if key in PATH_KEYS and value != "null" and not value.startswith(("'", '"')):
+        value = as_text(value)
         listed = value.startswith("[") and value.endswith("]")
         if listed or (sweeping and key != "out"):
             items = ",".join(_quoted(item.strip(" '\"")) for item in (value[1:-1] if listed else value).split(","))
@@ -105,7 +106,7 @@ def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
         folders = [Path(source.path) for source in runtime.runtime.config_sources if source.schema == "file"]
 
         def run(**more: Any) -> tuple[int, dict[str, Any]]:
-            values = cast(dict, OmegaConf.to_container(config, resolve=True))
+            values = as_text(OmegaConf.to_container(config, resolve=True), undo=True)
             settings = checked(with_located_source(values | more, [*folders, Path.cwd()]))
             finished = _imported(job)(settings)
             print(finished.summary)

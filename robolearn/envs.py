@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from robolearn.config.composition import compose
 from robolearn.config.training import train_settings
 from robolearn.control.rollout import Outcome, Rollout
-from robolearn.errors import require_extra
+from robolearn.errors import RobolearnError, require_extra
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
@@ -36,7 +36,10 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
         robot: str = "pioneer",
         overrides: dict[str, Any] | None = None,
         dynamics: Dynamics | None = None,
+        render_mode: str | None = None,
     ) -> None:
+        if render_mode is not None:
+            raise RobolearnError(f"render_mode must be None, not '{render_mode}'; `drive` draws episodes")
         settings = train_settings(compose("train", {"task": task, "robot": robot, **(overrides or {})}))
         self.task = make_task(settings.task, settings.robot)
         self.scenario = self.task.scenario()
@@ -85,5 +88,6 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
         self.simulator.close()
 
 
-for _name in ("Corridor", "Dribble", "Passage"):
+for _name in ("Corridor", "Dribble", "Passage", "Navigate"):
     gymnasium.register(f"{_name}-v0", "robolearn.envs:TaskEnv", kwargs={"task": _name.lower()})
+gymnasium.register("Task-v0", "robolearn.envs:TaskEnv")  # takes task=, the path of a task's YAML file

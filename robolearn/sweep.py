@@ -20,6 +20,8 @@ FIGURES = {"success": min, "mean_time": max, "physics_steps": max, "seconds": ma
 
 def prepare(folder: Path) -> None:
     """Refuse a folder that holds anything, before Hydra writes into it."""
+    if "${" in str(folder):
+        raise RobolearnError(f"Hydra cannot sweep into {folder}, as its name holds '${{'; choose another out=")
     if folder.exists() and any(folder.iterdir()):
         raise RobolearnError(f"{folder} is not empty; a sweep needs a new folder as out=")
 

@@ -1,6 +1,6 @@
 name: jackal  # its size, on two wheels
-width: 0.416
-length: 0.458
+width: 0.43
+length: 0.508
 mass: 17.0
 wheel_radius: 0.098
 track: 0.376

@@ -1,5 +1,5 @@
 name: turtlebot3
-width: 0.22
+footprint: [[0.041, 0.105], [-0.105, 0.105], [-0.105, -0.105], [0.041, -0.105]]  # a Burger's
 mass: 1.0
 wheel_radius: 0.033
 track: 0.16

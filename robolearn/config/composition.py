@@ -9,6 +9,7 @@ from typing import Any, cast
 import yaml
 from omegaconf import DictConfig, OmegaConf
 
+from robolearn.config.schema import as_text
 from robolearn.errors import RobolearnError
 
 CONF = Path(str(files("robolearn.conf")))
@@ -30,8 +31,8 @@ def compose(command: str, choices: Mapping[str, Any]) -> dict[str, Any]:
                 config[group], folders = _with_defaults(path), [*folders, path.parent.parent]
     config.merge_with(root)
     for key, value in plain.items():
-        OmegaConf.update(config, key, _plain(value), force_add=True)
-    return with_located_source(cast(dict, OmegaConf.to_container(config, resolve=True)), reversed(folders))
+        OmegaConf.update(config, key, as_text(_plain(value)), force_add=True)
+    return with_located_source(as_text(OmegaConf.to_container(config, resolve=True), undo=True), reversed(folders))
 
 
 def _plain(value: Any) -> Any:

@@ -2,12 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+import yaml
 
 from robolearn.config.schema import Settings, number
 from robolearn.errors import RobolearnError
 
 PERIOD = 0.1  # seconds between two commands, unless set otherwise
 LONGEST_DEAD_TIME = 1.0
+
+BUILT_IN_WIDTHS = {"pioneer": 0.4, "jackal": 0.43}
 
 
 def steps_in(seconds: float, period: float) -> int:
@@ -36,10 +41,11 @@ class Limits(Settings):
 
 @dataclass(frozen=True)
 class RobotSettings(Settings):
-    """A differential-drive robot. Its footprint is a rectangle, or without `length` a disc of diameter `width`."""
+    """A differential-drive robot. Its shape is `footprint`, or a rectangle, or a disc of diameter `width`."""
 
     name: str = "custom"
-    width: float = number(least=0.05, most=3)
+    footprint: Any = None  # corners [[x, y], ...] about the axle's midpoint, as in Nav2
+    width: float = number(0.0, least=0, most=3)
     length: float | None = number(None, least=0.05, most=3)
     mass: float = number(least=0.05, most=2000)
     wheel_radius: float = number(least=0.01, most=0.5)
@@ -54,9 +60,23 @@ class RobotSettings(Settings):
     wheel_mismatch: float = number(0.0, least=-0.5, most=0.5)
     position_noise: float = number(0.0, least=0, most=1)
     yaw_noise: float = number(0.0, least=0, most=1)
+    pose_age: float = number(0.0, least=0, most=LONGEST_DEAD_TIME)  # of each measurement, in `drive`
+    late_gain: float | None = number(None, least=0.1, most=2)  # replaces `gain` from `late_after` seconds on
+    late_after: float = number(2.5, least=0)
+
+    def __post_init__(self) -> None:
+        """A footprint replaces a built-in robot's width and length. Any other width contradicts it."""
+        if self.footprint is not None:
+            corners = _convex_hull(self.footprint)
+            length, width = (round(max(axis) - min(axis), 6) for axis in zip(*corners))
+            if self.width not in (0, width, BUILT_IN_WIDTHS.get(self.name)):
+                raise RobolearnError(f"robot.width={self.width:g} contradicts robot.footprint; give only one of them")
+            vars(self).update(footprint=corners, width=width, length=length)
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)
+        if self.width < 0.05:
+            raise RobolearnError(f"{prefix}width must be at least 0.05, unless a {prefix}footprint that wide is given")
         if self.track > 1.5 * self.width:
             raise RobolearnError(f"{prefix}track ({self.track:g}) puts the wheels far outside {prefix}width")
 
@@ -68,6 +88,37 @@ class RobotSettings(Settings):
         return Limits(-self.top_speed, self.top_speed, -self.top_turn_rate, self.top_turn_rate)
 
     @property
+    def polygon(self) -> list[list[float]] | None:
+        """The footprint's corners, anticlockwise, or None for a disc."""
+        if self.footprint is not None or self.length is None:
+            return self.footprint
+        return [[x * self.length / 2, y * self.width / 2] for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
+
+    @property
     def radius(self) -> float:
-        """The radius of the circle around the footprint."""
-        return math.hypot(self.width, self.length or 0) / 2
+        """The radius of the circle about the axle's midpoint that contains the footprint."""
+        return self.width / 2 if self.polygon is None else max(math.hypot(*corner) for corner in self.polygon)
+
+    @property
+    def half_width(self) -> float:
+        """How far the robot reaches to either side as it drives through a gap."""
+        return self.width / 2 if self.polygon is None else max(abs(y) for _, y in self.polygon)
+
+
+def _convex_hull(footprint: Any) -> list[list[float]]:
+    """The corners that bound a footprint, anticlockwise. Nav2 writes the list as a string, which is taken too."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        corners = [
+            [float(x), float(y)] for x, y in (yaml.safe_load(footprint) if isinstance(footprint, str) else footprint)
+        ]
+        hull = ConvexHull(corners)
+    except (TypeError, ValueError, QhullError, yaml.YAMLError):
+        raise RobolearnError(
+            f"robot.footprint must be three or more corners [[x,y],...] of an area, not {footprint}"
+        ) from None
+    if (hull.equations[:, 2] > 0).any() or abs(hull.points).max() > 3:
+        raise RobolearnError("robot.footprint must surround the axle's midpoint, (0, 0), and stay within 3 m of it")
+    first = int(hull.vertices.argmin())
+    return [corners[index] for index in (*hull.vertices[first:], *hull.vertices[:first])]

@@ -11,6 +11,17 @@ from omegaconf import MISSING, DictConfig, OmegaConf, errors
 
 from robolearn.errors import RobolearnError
 
+_STAND_INS = str.maketrans("$?", "\ue000\ue001")
+
+
+def as_text(value: Any, undo: bool = False) -> Any:
+    """A value whose strings OmegaConf will not read as ${interpolations} or as ???, or with `undo` the original."""
+    if isinstance(value, str):
+        return value.translate({new: old for old, new in _STAND_INS.items()} if undo else _STAND_INS)
+    if isinstance(value, dict):
+        return {key: as_text(each, undo) for key, each in value.items()}
+    return [as_text(each, undo) for each in value] if isinstance(value, list) else value
+
 
 def number(default: Any = MISSING, *, above: float | None = None, least: float | None = None, most: float = 1e9) -> Any:
     """A field that holds a finite number, or a list of them, within bounds. It is required if it has no default."""
@@ -60,9 +71,11 @@ def build(schema: type[SettingsType], values: Mapping[str, Any], prefix: str = "
                 raise RobolearnError(f"{prefix}{field.name} must be a group of settings, not {group!r}")
             groups[field.name] = build(field.type, group, f"{prefix}{field.name}.")
     try:
-        merged = OmegaConf.merge(OmegaConf.structured(schema), {k: v for k, v in values.items() if k not in groups})
+        merged = OmegaConf.merge(
+            OmegaConf.structured(schema), {k: as_text(v) for k, v in values.items() if k not in groups}
+        )
         plain = OmegaConf.masked_copy(cast(DictConfig, merged), [str(key) for key in merged if key not in groups])
-        settings = schema(**cast(dict, OmegaConf.to_container(plain, resolve=True, throw_on_missing=True)), **groups)
+        settings = schema(**as_text(OmegaConf.to_container(plain, throw_on_missing=True), undo=True), **groups)
     except errors.OmegaConfBaseException as error:
         raise RobolearnError(explain(error, prefix)) from None
     settings.check(prefix)

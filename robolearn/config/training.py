@@ -58,6 +58,7 @@ class TrainSettings(CommandSettings):
     value: ValueSettings
     optimizer: OptimizerSettings
     model: str | None = None
+    force: bool = False  # whether to use a model that `fit` advised against
     device: str = "cpu"
 
     @property

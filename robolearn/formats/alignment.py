@@ -10,11 +10,12 @@ from robolearn.formats.streams import Array, Streams
 from robolearn.robot.driving import Driving
 from robolearn.robot.kinematics import step_between
 
-NOT_FINITE = "a missing or infinite value"
+NOT_FINITE, SAME_TIME = "a missing or infinite value", "the same time as a later row"
 LONGEST_LOG = 24 * 3600.0
 FAR_FROM_ORIGIN = 200.0  # metres; a log that starts farther out is moved to the origin, to keep its precision
 POSE_GAP = 0.5  # seconds without a pose, across which none is interpolated
 JUMP = 3.0  # m/s and rad/s that no robot exceeds unless it is told to
+FASTEST = 6.0  # m/s
 ABSURD = 5.0  # times the fastest that the robot is usually told or seen to go
 COMMAND_TIMEOUT = 0.5  # seconds without a command, after which many robots stop by themselves
 
@@ -42,6 +43,11 @@ def aligned(streams: Streams, dropped: Counter[str], period: float) -> Driving:
         return aligned(streams._replace(poses=poses[:0]), dropped, period)
 
     usual = np.maximum(np.quantile(np.abs(velocity), 0.98, 1), np.quantile(np.abs(commands[:, 1:]), 0.9, 0))
+    if (speed := np.quantile(np.abs(velocity[0]), 0.8)) > FASTEST:
+        raise RobolearnError(
+            f"{streams.source}: the robot would be doing {speed:.0f} m/s, so the units are not metres and seconds; "
+            "name them in the header or in columns=, as in x_mm, y_mm and cmd_v_mm_s"
+        )
     absurd = (np.abs(commands[:, 1:]) > ABSURD * usual + 0.1).any(1)
     sane = commands[:, 1:] * ~absurd[:, None]
     command = np.stack([_mean_held(commands[:, 0], values, time) for values in sane.T])
@@ -78,7 +84,9 @@ def _in_order(table: Array, dropped: Counter[str]) -> Array:
     """The finite rows by time; of several at one time, the last."""
     finite = table[np.isfinite(table).all(1)]
     dropped[NOT_FINITE] += len(table) - len(finite)
-    return finite[::-1][np.unique(finite[::-1, 0], return_index=True)[1]]
+    kept = finite[::-1][np.unique(finite[::-1, 0], return_index=True)[1]]
+    dropped[SAME_TIME] += int((finite != kept[np.searchsorted(kept[:, 0], finite[:, 0])]).any(1).sum())
+    return kept
 
 
 def _mean_held(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> Array:
@@ -102,7 +110,7 @@ def _refuse_degrees(source: str, poses: Array) -> None:
 def account(dropped: Counter[str], period: float) -> list[str]:
     """What `aligned` dropped, in words."""
     return [
-        f"{count} rows with {cause}" if cause == NOT_FINITE else f"{count * period:.1f} s: {cause}"
+        f"{count} rows with {cause}" if cause in (NOT_FINITE, SAME_TIME) else f"{count * period:.1f} s: {cause}"
         for cause, count in dropped.items()
         if count
     ]

@@ -1,12 +1,17 @@
 """ROS 1 bags, and ROS 2 bags in sqlite3 or MCAP, read without ROS."""
 
+import contextlib
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from robolearn.errors import RobolearnError, require_extra
-from robolearn.formats.streams import MOST_SAMPLES, Array, Streams, choose_topic, yaw_of
+from robolearn.formats.mcap import is_cut_off, recover
+from robolearn.formats.streams import MOST_SAMPLES, Streams, choose_topic, is_measured, yaw_of
 
 SUFFIXES = (".bag", ".db3", ".mcap")
 COMMAND_TYPES = (("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"),)
@@ -15,61 +20,106 @@ POSE_TYPES = (
     ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"),
 )
 """In order of preference."""
+CLOCK_TYPE = "rosgraph_msgs/msg/Clock"
+
+Part = tuple[Any, Callable[[bytes, str], Any]]
+"""An open reader of one of a bag's files, and what deserialises its messages."""
 
 
 def is_bag(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES or (path / "metadata.yaml").is_file()
+    """A folder without metadata.yaml is one too, if it holds a recorder's numbered files or a single one."""
+    if path.is_file() or not path.exists():
+        return path.suffix.lower() in SUFFIXES
+    names = {re.sub(r"_\d+$", "", each.stem) for each in _storage_files(path)}
+    alone = not any(each.is_dir() or each.suffix.lower() == ".bag" for each in path.iterdir())
+    return (path / "metadata.yaml").is_file() or (len(names) == 1 and alone)
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    files = [each for each in folder.iterdir() if each.suffix.lower() in (".db3", ".mcap") and each.is_file()]
+    return sorted(files, key=lambda each: (len(each.name), each.name))
 
 
 def read_bag(path: Path, command_topic: str | None, pose_topic: str | None) -> Streams:
     require_extra("logs", "rosbags")
-    from rosbags.highlevel import AnyReader
-    from rosbags.typesys import Stores, get_typestore
-
+    commands, poses, clock, notes = [], [], [], list[str]()
     try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            commanding = _connections(reader, COMMAND_TYPES, command_topic, "cmd_vel", "command_topic", path)
-            locating = _connections(reader, POSE_TYPES, pose_topic, "odom", "pose_topic", path)
-            if sum(connection.msgcount for connection in commanding + locating) > MOST_SAMPLES:
+        with contextlib.ExitStack() as stack:
+            parts = list(_opened(path, stack, notes))
+            offered = [each for reader, _ in parts for each in reader.connections if each.msgcount]
+            told = [each for each in offered if command_topic or not is_measured(each.topic)]
+            commanding = _topic(told, COMMAND_TYPES, command_topic, "cmd_vel", "command_topic", path)
+            locating = _topic(offered, POSE_TYPES, pose_topic, "odom", "pose_topic", path)
+            if sum(each.msgcount for each in offered if each.topic in (commanding, locating)) > MOST_SAMPLES:
                 raise RobolearnError(f"{path} has more than {MOST_SAMPLES:,} commands and poses; cut it shorter")
-            commands, poses = [], []
-            for connection, received, data in reader.messages(commanding + locating) if commanding + locating else ():
-                message: Any = reader.deserialize(data, connection.msgtype)
-                if connection in commanding:
+            for topic, received, message in messages(parts, (commanding, locating)):
+                if topic == commanding:
                     twist = getattr(message, "twist", message)
-                    commands.append((received / 1e9, twist.linear.x, twist.angular.z))
+                    commands.append((received, twist.linear.x, twist.angular.z, stamp_of(message)))
                 else:
-                    pose, stamp = getattr(message.pose, "pose", message.pose), message.header.stamp
+                    pose = getattr(message.pose, "pose", message.pose)
                     position, turn = pose.position, pose.orientation
-                    stamped = stamp.sec + stamp.nanosec / 1e9
-                    poses.append((received / 1e9, stamped, position.x, position.y, turn.x, turn.y, turn.z, turn.w))
+                    poses.append((received, position.x, position.y, stamp_of(message), turn.x, turn.y, turn.z, turn.w))
+            if not any(each[3] for each in poses):
+                ticks = messages(parts, [each.topic for each in offered if each.msgtype == CLOCK_TYPE])
+                clock = [(received, tick.clock.sec + tick.clock.nanosec / 1e9) for _, received, tick in ticks]
     except RobolearnError:
         raise
     except Exception as error:  # each storage format and its library has errors of its own
         raise RobolearnError(f"{path} cannot be read as a bag: {' '.join(str(error).split())}") from error
-    received, stamped, x, y, *quaternion = np.array(poses).reshape(-1, 8).T
-    topics = " and ".join(each[0].topic for each in (commanding, locating) if each)
-    table = np.stack([_pose_times(received, stamped), x, y, yaw_of(*quaternion)], 1)
-    return Streams(f"{path} ({topics or 'no Twist, Odometry or pose topic'})", np.array(commands).reshape(-1, 3), table)
+    times, x, y, stamped, *quaternion = np.array(poses).reshape(-1, 8).T
+    source = f"{path} ({' and '.join(filter(None, (commanding, locating))) or 'no Twist, Odometry or pose topic'})"
+    table = np.stack([times, x, y, yaw_of(*quaternion), stamped], 1)
+    return Streams(source, np.array(commands).reshape(-1, 4), table, tuple(notes), np.array(clock).reshape(-1, 2))
 
 
-def _connections(
-    reader: Any, kinds: tuple[tuple[str, ...], ...], asked: str | None, usual: str, setting: str, path: Path
-) -> list[Any]:
-    groups = [[each for each in reader.connections if each.msgtype in kind and each.msgcount] for kind in kinds]
+def stamp_of(message: Any) -> float:
+    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9 if hasattr(message, "header") else 0.0
+
+
+def messages(parts: Sequence[Part], topics: Sequence[str | None]) -> Iterator[tuple[str, float, Any]]:
+    """Each message on some topics, with its topic and the recorder's time."""
+    for reader, deserialise in parts:
+        wanted = [each for each in reader.connections if each.topic in topics]
+        for connection, received, data in reader.messages(wanted) if wanted else ():
+            yield connection.topic, received / 1e9, deserialise(data, connection.msgtype)
+
+
+def _opened(path: Path, stack: contextlib.ExitStack, notes: list[str]) -> Iterator[Part]:
+    """A ROS 2 bag's files are read one by one. They describe themselves, where metadata.yaml may be lost or wrong."""
+    from rosbags import highlevel, rosbag2, typesys
+
+    if path.is_file() and path.suffix.lower() == ".bag":
+        reader = stack.enter_context(highlevel.AnyReader([path]))
+        yield reader, reader.deserialize
+        return
+    metadata = path / "metadata.yaml"
+    text = metadata.read_text(errors="replace") if metadata.is_file() else ""
+    compressed = re.search(r"compression_mode: *['\"]?(file|message)", text, re.IGNORECASE)
+    files = [path] if path.is_file() or compressed else _storage_files(path)
+    if not files:
+        raise RobolearnError(f"{path} holds no .db3 or .mcap file")
+    missing = [name for name in re.findall(r"([^/\s'\"]+\.(?:db3|mcap))\b(?!\.)", text) if not (path / name).exists()]
+    notes += [f"{path / name} is missing; read the other parts" for name in dict.fromkeys(missing)]
+    deserialise = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE).deserialize_cdr
+    for file in files:
+        if len(files) > 1 and file.stat().st_size < 64:
+            notes.append(f"{file} is empty")
+            continue
+        if file.suffix.lower() == ".mcap" and is_cut_off(file):
+            notes.append(f"{file} is cut off, as after a crash; read what is there")
+            recover(file, file := Path(stack.enter_context(tempfile.TemporaryDirectory()), "recovered.mcap"))
+        yield stack.enter_context(rosbag2.Reader(file)), deserialise
+
+
+def _topic(
+    connections: Sequence[Any],
+    kinds: tuple[tuple[str, ...], ...],
+    asked: str | None,
+    usual: str,
+    setting: str,
+    path: Path,
+) -> str | None:
+    groups = [[each.topic for each in connections if each.msgtype in kind] for kind in kinds]
     offered = [each for group in groups for each in group] if asked else next((group for group in groups if group), [])
-    if not offered:
-        return []
-    topic = choose_topic(sorted({each.topic for each in offered}), asked, usual, setting, str(path))
-    return [each for each in offered if each.topic == topic]
-
-
-def _pose_times(received: Array, stamped: Array) -> Array:
-    """Header stamps are free of network jitter, but on the robot's clock, so they are shifted to the recorder's.
-
-    The usual latency then counts as dead time, as it will for the controller. Stamps that are unset or run at
-    another pace than the recorder's clock are not used.
-    """
-    if len(received) < 2 or not 0.9 * np.ptp(received) <= np.ptp(stamped) <= 1.1 * np.ptp(received):
-        return received
-    return np.asarray(stamped + np.median(received - stamped))
+    return choose_topic(sorted(set(offered)), asked, usual, setting, str(path)) if offered else None

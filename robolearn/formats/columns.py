@@ -6,16 +6,34 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from robolearn.errors import RobolearnError
-from robolearn.formats.streams import choose_topic
+from robolearn.formats.streams import COMMANDED, choose_topic, is_measured
 
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 ANGLE_UNITS = {"rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180}
 LENGTH_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-UNITS = TIME_UNITS | ANGLE_UNITS | LENGTH_UNITS
+SPEED_UNITS = {
+    f"{name}{per}": unit for name, unit in LENGTH_UNITS.items() for per in ("", "s", "/s", "ps", "/sec", "/per/s")
+}
+SPEED_UNITS |= dict.fromkeys(("kmh", "km/h", "kph"), 1 / 3.6)
+TURN_UNITS = {
+    f"{name}{per}": unit for name, unit in ANGLE_UNITS.items() for per in ("", "s", "/s", "ps", "/sec", "/per/s")
+}
+TURN_UNITS |= {"dps": math.pi / 180, "rpm": math.tau / 60}
+UNITS = {
+    **dict.fromkeys(("t", "header"), TIME_UNITS),
+    **dict.fromkeys(("x", "y"), LENGTH_UNITS),
+    "yaw": ANGLE_UNITS,
+    **dict.fromkeys(("cmd_v", "v"), SPEED_UNITS),
+    **dict.fromkeys(("cmd_w", "w"), TURN_UNITS),
+}
+"""What may follow each role's name. After a speed, "ms" is metres a second."""
 
 _TOPIC = r"(?P<topic>.*?)/?"
 ROLES = {
-    "t": r"t|time|timestamp|time/stamp|stamp",
+    "t": r"t|time|timestamp|time/stamp|stamp|secs?|seconds",
+    "nanosec": r"((time|stamp)/)?(nanosecs?|nanoseconds|nsecs?)",
+    "header": rf"{_TOPIC}header/stamp",
+    "header_nanosec": rf"{_TOPIC}header/stamp/(nanosec|nsecs?)",
     "episode": r"episode",
     "robot": r"robot",
     "x": rf"x|pos/x|pose/x|{_TOPIC}(pose/)*position/x",
@@ -47,31 +65,61 @@ def recognised(names: Sequence[str]) -> dict[str, list[Column]]:
     """The columns that could play each role."""
     found: dict[str, list[Column]] = {}
     for index, name in enumerate(names):
-        stem, unit = _plain(name), 1e-9 if name.strip().lower() == "%time" else None  # rostopic writes nanoseconds
-        if suffix := re.fullmatch(rf"(.+?)/({'|'.join(UNITS)})(/s)?", stem):
-            stem, unit = suffix[1], UNITS[suffix[2]]
+        plain, nanoseconds = _plain(name), name.strip().lower() in ("%time", "field.header.stamp")  # from rostopic
         for role, pattern in ROLES.items():
-            if match := re.fullmatch(pattern, stem):
+            units = UNITS.get(role, {})
+            if match := re.fullmatch(rf"(?:{pattern})(?:/(?P<unit>{'|'.join(units) or '$^'}))?", plain):
+                unit = 1e-9 if nanoseconds else units.get(match["unit"] or plain)
                 found.setdefault(role, []).append(
                     Column(index, name.strip(), unit, match.groupdict().get("topic") or "")
                 )
     return found
 
 
-def assigned(names: Sequence[str], command_topic: str | None, pose_topic: str | None, source: str) -> dict[str, Column]:
-    """One column for each role that the table fills."""
-    found = recognised(names)
+def assigned(
+    names: Sequence[str], command_topic: str | None, pose_topic: str | None, source: str
+) -> tuple[dict[str, Column], list[str]]:
+    """One column for each role that the table fills, and notes on those passed over."""
+    found, notes = recognised(names), []
     if "x" not in found and "cmd_v" not in found:  # beside poses, v and w are more likely measured than commanded
         found |= {f"cmd_{role}": found[role] for role in ("v", "w") if role in found}
-    groups = (POSE_ROLES, pose_topic, "odom", "pose_topic"), (COMMAND_ROLES, command_topic, "vel", "command_topic")
-    for roles, asked, usual, setting in groups:
-        topics = sorted({column.topic for column in found.get(roles[0], [])})
-        if len(topics) > 1:
-            topic = choose_topic(topics, asked and _plain(asked), usual, setting, source)
-            found |= {role: [column for column in found.get(role, []) if column.topic == topic] for role in roles}
+    for column in [] if command_topic else list(found.get("cmd_v", [])):
+        beside_poses = "x" in found and column.topic in (
+            "",
+            "twist",
+            "vel",
+            "velocity",
+            *(each.topic for each in found["x"]),
+        )
+        if is_measured(column.topic) or (beside_poses and not COMMANDED.search(column.name)):
+            notes.append(
+                f"took '{column.name}' for measured; if it is a command, call it cmd_v and the turn rate cmd_w"
+            )
+            for role in COMMAND_ROLES:
+                found[role] = [
+                    each
+                    for each in found.get(role, [])
+                    if each.topic != column.topic or (not column.topic and COMMANDED.search(each.name))
+                ]
+    headers = {role: found.pop(role, []) for role in ("header", "header_nanosec")}
+    groups = (POSE_ROLES, pose_topic, "odom", "pose"), (COMMAND_ROLES, command_topic, "vel", "command")
+    for roles, asked, usual, kind in groups:
+        if not (topics := sorted({column.topic for column in found.get(roles[0], [])})):
+            continue
+        unnamed = topics == ["field"]  # rostopic's files hold one topic, and do not name it
+        topic = choose_topic(topics, None if unnamed else asked and _plain(asked), usual, f"{kind}_topic", source)
+        found |= {
+            role: [column for column in found.get(role, []) if column.topic == topic or len(topics) == 1]
+            for role in roles
+        }
+        found |= {
+            f"{kind}_{role}": [each for each in columns if each.topic == topic] for role, columns in headers.items()
+        }
+    if "t" not in found and headers["header"]:
+        found["t"], found["nanosec"] = headers["header"][:1], headers["header_nanosec"][:1]
     for role, columns in found.items():
         if len(columns) > 1 and role not in ("v", "w") and not (role == "yaw" and columns[0].unit != columns[1].unit):
             raise RobolearnError(
                 f"{source}: '{columns[0].name}' and '{columns[1].name}' could both be {role}; keep one"
             )
-    return {role: columns[0] for role, columns in found.items() if columns and role not in ("v", "w")}
+    return {role: columns[0] for role, columns in found.items() if columns and role not in ("v", "w")}, notes

@@ -78,6 +78,8 @@ def draft(out: str | Path | None, command: str, label: str, settings: Mapping[st
     if path.is_file():
         raise RobolearnError(f"out={path} is a file, not a folder")
     created = not path.exists()
+    if (path / LOCK).exists() and not (path / UNFINISHED).exists():
+        _may_resume(path, b"")  # locking would empty a file of that name, which may be the user's
     path.mkdir(parents=True, exist_ok=True)
     intent = _json({"command": command, "settings": {key: value for key, value in settings.items() if key != "out"}})
     try:
@@ -114,7 +116,8 @@ def _may_resume(path: Path, intent: bytes) -> bool:
                 f"{path} holds unfinished work with other settings; repeat those, or choose another out="
             )
         return True
-    if any(entry.name != LOCK and entry.suffix != ".partial" for entry in path.iterdir()):
+    ours = {f".{UNFINISHED}.partial", *[LOCK] * ((path / LOCK).is_file() and not (path / LOCK).stat().st_size)}
+    if any(entry.name not in ours for entry in path.iterdir()):
         raise RobolearnError(f"{path} holds files that robolearn did not write; choose an empty or new folder as out=")
     return False
 

@@ -6,6 +6,7 @@ from typing import Any
 from robolearn.config.commands import FitSettings
 from robolearn.errors import RobolearnError
 from robolearn.formats.bags import is_bag, read_bag
+from robolearn.formats.clocks import on_one_clock
 from robolearn.formats.streams import Streams
 from robolearn.formats.tables import read_table
 
@@ -33,6 +34,10 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
         else:
             commanding += [part for part in parts if len(part.commands)]
             locating += [part for part in parts if not len(part.commands)]
+    notes: tuple[str, ...] = ()
+    if whole and len(commanding) != len(locating):  # as in a split bag, for a part in which the robot stood idle
+        notes = tuple(f"left out {each.source}, which lacks commands or poses" for each in commanding + locating)
+        commanding = locating = []
     if len(commanding) > len(locating):
         raise RobolearnError(
             f"{commanding[-1].source} has no poses: record the odometry too (nav_msgs/Odometry, or columns "
@@ -41,9 +46,15 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
     if len(commanding) < len(locating):
         raise RobolearnError(
             f"{locating[-1].source} has no commands: record them too (Twist on /cmd_vel, or columns cmd_v, cmd_w), "
-            "or give the file that has them as log=[COMMANDS,POSES]"
+            "or give the file that has them as log=[COMMANDS,POSES]. Measured velocities are no commands"
+            + "".join(f"; {note}" for note in locating[-1].notes)
         )
-    return whole + [Streams(f"{a.source} with {b.source}", a.commands, b.poses) for a, b in zip(commanding, locating)]
+    for told, seen in zip(commanding, locating):
+        whole.append(
+            Streams(f"{told.source} with {seen.source}", told.commands, seen.poses, told.notes + seen.notes, seen.clock)
+        )
+    whole[0] = whole[0]._replace(notes=whole[0].notes + notes)
+    return [piece for log in whole for piece in on_one_clock(log)]
 
 
 def _files(path: Path) -> list[Path]:

@@ -12,10 +12,12 @@ from robolearn.models.inverse import InverseProjection
 from robolearn.models.projection import Projection
 from robolearn.models.robot_model import RobotModel
 
-LIMITS, WEIGHTS = "limits.yaml", "model.safetensors"
+LIMITS, WEIGHTS, OBJECTION = "limits.yaml", "model.safetensors", "objection.txt"
 
 
 def save_model(folder: Draft, model: RobotModel) -> None:
+    if model.objection:
+        folder.write(OBJECTION, model.objection.encode())
     folder.write(LIMITS, as_yaml(model.limits))
     folder.write(WEIGHTS, packed(projection=model.projection.tensors(), inverse=model.inverse.state_dict()))
 
@@ -24,6 +26,7 @@ def load_model(folder: str | Path) -> RobotModel:
     stored = Stored(folder, "fit")
     weights = unpacked(stored.read(WEIGHTS))
     limits = build(Limits, yaml.safe_load(stored.read(LIMITS)))
+    objection = stored.read(OBJECTION).decode() if OBJECTION in stored.checksums else None
     return RobotModel(
-        Projection.restored(weights["projection"]), InverseProjection.restored(weights["inverse"]), limits
+        Projection.restored(weights["projection"]), InverseProjection.restored(weights["inverse"]), limits, objection
     )

@@ -1,5 +1,6 @@
 """A driving log as it was recorded: commands and poses, each on its own clock."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,14 +11,28 @@ from robolearn.errors import RobolearnError
 
 Array = NDArray[np.float64]
 MOST_SAMPLES = 5_000_000
+MEASURED = re.compile(
+    "odom|measur|feedback|actual|encoder|estimat|ekf|vicon|mocap|gps|imu|ground.?truth", re.IGNORECASE
+)
+COMMANDED = re.compile("cmd|command|teleop|joy|setpoint|set/point|target|desired|input", re.IGNORECASE)
 
 
 class Streams(NamedTuple):
-    """Seconds, metres and radians. A file that holds only commands or only poses has no rows for the other."""
+    """Seconds, metres and radians. A file that holds only commands or only poses has no rows for the other.
+
+    Either table may have one more column: the header stamps, where t is the recorder's time.
+    """
 
     source: str  # where they came from, for messages
     commands: Array  # [N, 3] t, v, w
     poses: Array  # [M, 4] t, x, y, yaw
+    notes: tuple[str, ...] = ()  # for the user, on how the file was read
+    clock: Array | None = None  # [K, 2] the recorder's time and a simulator's /clock
+
+
+def is_measured(topic: str) -> bool:
+    """Whether a topic's name says that its velocities were measured, not commanded."""
+    return bool(MEASURED.search(topic)) and not COMMANDED.search(topic)
 
 
 def yaw_of(x: Array, y: Array, z: Array, w: Array) -> Array:
@@ -30,7 +45,9 @@ def choose_topic(topics: Sequence[str], asked: str | None, usual: str, setting: 
     if asked is not None:
         matches = [topic for topic in topics if topic.strip("/").lower() == asked.strip("/").lower()]
         if not matches:
-            raise RobolearnError(f"{source} has no usable topic {asked}; {setting}= may be {', '.join(topics)}")
+            raise RobolearnError(
+                f"{source} has no usable topic {asked}; {setting}= may be {', '.join(filter(None, topics)) or 'left out'}"
+            )
         return matches[0]
     matches = [topic for topic in topics if topic.rstrip("/").rpartition("/")[2] == usual] or list(topics)
     if len(matches) > 1:

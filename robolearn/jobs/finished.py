@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+NOT_LEARNED = 3  # the exit status of a command that saved its result, but advises against using it
+
 
 @dataclass(frozen=True)
 class Finished:

@@ -17,11 +17,13 @@ from robolearn.formats.folders import BOARD, draft
 from robolearn.formats.logs import read_logs
 from robolearn.formats.models import save_model
 from robolearn.formats.trajectories import driving_table
-from robolearn.jobs.finished import Finished
+from robolearn.jobs.finished import NOT_LEARNED, Finished
 from robolearn.learning.coverage import check_identifiable, covered
 from robolearn.learning.fitting import Fitter
-from robolearn.learning.identification import OBEDIENT, THOROUGH, UNLIMITED, fit_projection, fit_response
+from robolearn.learning.identification import OBEDIENT, UNLIMITED
 from robolearn.learning.inversion import fit_inverse
+from robolearn.learning.selection import select_projection
+from robolearn.learning.verdict import objection
 from robolearn.models.projection import Projection
 from robolearn.models.robot_model import RobotModel
 from robolearn.report.board import Board, png
@@ -59,13 +61,9 @@ def fit(settings: FitSettings) -> Finished:
 
     with draft(settings.out, "fit", "", dataclasses.asdict(settings)) as folder, Board(folder.path / BOARD) as board:
         fitter = Fitter(log=board.log)
-        projection, _ = fit_projection(driving, fitter, chance, THOROUGH)
+        projection, simple, chosen = select_projection(driving, fitter, chance)
         model = RobotModel(
             projection, fit_inverse(driving, projection, fitter, chance), covered(driving, projection.response)
-        )
-        some = driving.starts(steps)
-        simple = fit_response(
-            driving.windows(some[chance.order(len(some))[:1000]], steps), period, fitter, limited=False
         )
         models = {"learned": projection, "delay_lag": simple, "obedient": Projection(0, OBEDIENT, period)}
         errors = {name: each.errors(judged) for name, each in models.items()}
@@ -73,7 +71,6 @@ def fit(settings: FitSettings) -> Finished:
             {NAMES[name]: each for name, each in models.items()}, driving, held_out, judged, model.limits
         ):
             board.image(f"fit/{name}", folder.write(f"{name}.png", png(figure)).read_bytes())
-        save_model(folder, model)
         folder.write("driving.csv", driving_table(everything))
         response = projection.response
         results = {
@@ -87,11 +84,14 @@ def fit(settings: FitSettings) -> Finished:
             "covered": dataclasses.asdict(model.limits),
             "fitted_seconds": round(len(driving.run) * period, 1),
             "held_out_seconds": round(len(held_out.run) * period, 1),
+            "model": chosen,
             "notes": notes,
             "seconds": round(time.perf_counter() - started, 2),
         }
+        results["objection"] = fault = objection(results, float(judged.velocities[:, 0].abs().mean()) * JUDGED)
+        save_model(folder, model._replace(objection=fault))
         folder.finish(results)
-    return Finished(folder.path, results, _summary(results, folder.path))
+    return Finished(folder.path, results, _summary(results, folder.path), NOT_LEARNED if fault else 0)
 
 
 def _share(holdout: Any) -> float | None:
@@ -111,10 +111,9 @@ def _driving(paths: Any, settings: FitSettings) -> tuple[Driving, list[str]]:
     logs, dropped = read_logs(paths, settings), Counter[str]()
     driving = Driving.joined([aligned(streams, dropped, settings.period) for streams in logs])
     sources = dict.fromkeys(streams.source for streams in logs)
-    return driving, [
-        *(f"read {source}" for source in sources),
-        *(f"dropped {what}" for what in account(dropped, settings.period)),
-    ]
+    said = dict.fromkeys(note for streams in logs for note in streams.notes)
+    lost = (f"dropped {what}" for what in account(dropped, settings.period))
+    return driving, [*(f"read {source}" for source in sources), *said, *lost]
 
 
 def _rounded(values: torch.Tensor) -> dict[str, float | None]:
@@ -144,12 +143,15 @@ def _summary(results: dict[str, Any], folder: Path) -> str:
     ]
     return "\n".join(
         [
-            *(note[0].upper() + note[1:] for note in results["notes"]),
+            *(f"Note: {note}" for note in results["notes"]),
             f"\nFitted to {results['fitted_seconds']:.0f} s of driving. Dead time: {results['dead_time']:.2f} s.",
             table(["", "gain", "lag (s)", "top", "change per s", "commands covered"], found),
             f"\nError 2 s ahead, on {results['held_out_seconds']:.0f} s of held-out driving:",
             table(["model", "position (mm)", "heading (°)"], errors),
-            f"\nModel and plots: {folder}",
-            f"Train with it:   python -m robolearn.train model={shlex.quote(str(folder))} robot=YOUR_ROBOT",
+            f"\nCross-validation chose {results['model']}.",
+            f"Model and plots: {folder}",
+            f"Do not train with this model: {results['objection']}."
+            if results["objection"]
+            else f"Train with it:   python -m robolearn.train model={shlex.quote(str(folder))} robot=YOUR_ROBOT",
         ]
     )

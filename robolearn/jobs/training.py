@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from tqdm import tqdm
 
 from robolearn.config.training import TrainSettings
@@ -21,7 +22,7 @@ from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
 from robolearn.formats.models import load_model
 from robolearn.formats.runs import save_run
 from robolearn.formats.tensors import packed, unpacked
-from robolearn.jobs.finished import Finished
+from robolearn.jobs.finished import NOT_LEARNED, Finished
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.labels import patterns_of
 from robolearn.learning.learner import Learned, Learner
@@ -36,7 +37,6 @@ from robolearn.tasks.loading import make_task
 
 EPISODES = 50
 LEARNED = 0.9
-NOT_LEARNED = 3  # the exit status
 CHECKPOINT = "checkpoint.safetensors"
 
 
@@ -52,6 +52,10 @@ def train(settings: TrainSettings) -> Trained:
     started = time.perf_counter()
     _check_device(settings.device)
     model = load_model(settings.model) if settings.model else None
+    if model and model.objection and not settings.force:
+        raise RobolearnError(
+            f"fit advised against {settings.model}: {model.objection}. Give force=true to use it anyway"
+        )
     if model and model.projection.period != (period := settings.robot.period):
         raise RobolearnError(f"{settings.model} is for another robot.period; fit it again with period={period:g}")
     task = make_task(settings.learned_task, settings.robot, model and model.limits.within(settings.robot.limits))
@@ -113,7 +117,11 @@ def _learn(
         kind = RbfValues
     values = kind(settings.value, Fitter(settings.optimizer, board.log, settings.device), task.discount)
     path = folder.path / CHECKPOINT
-    checkpoint = unpacked(path.read_bytes())["refinement"] if path.exists() else None
+    try:
+        checkpoint = unpacked(path.read_bytes())["refinement"] if path.exists() else None
+    except (SafetensorError, KeyError):
+        tqdm.write(f"{path} is damaged, so training starts again. The result will be the same.")
+        checkpoint = None
     if checkpoint is not None:
         tqdm.write(f"Resuming {folder.path} after round {int(checkpoint['counts'][0])}.")
     learner = Learner(task, settings, values, model, bar)

@@ -2,7 +2,7 @@
 
 import torch
 
-from robolearn.config.robot import Limits
+from robolearn.config.robot import LONGEST_DEAD_TIME, Limits
 from robolearn.errors import RobolearnError
 from robolearn.robot.driving import Driving
 from robolearn.robot.response import Response
@@ -50,6 +50,20 @@ def check_identifiable(driving: Driving, horizon: int) -> None:
             raise RobolearnError(
                 f"the measured {name} is {gain:.3g} times the commanded one; {hint}, and of the same robot?"
             )
+    _refuse_measured_commands(driving)
+
+
+def _refuse_measured_commands(driving: Driving) -> None:
+    """A command comes before the motion that it causes. A measured velocity matches the motion before it best."""
+    longest = driving.steps(LONGEST_DEAD_TIME) + 1
+    index = driving.starts(longest)
+    told, moved = driving.command[:, index], driving.motion[3:, index + torch.arange(longest + 1)[:, None]]
+    misses = ((moved - told[:, None]).abs().mean(2) / told.std(1, keepdim=True).clamp_min(1e-3)).sum(0)
+    if misses[0] < 0.8 * misses[2:].min() and misses[0] < 1.1 * misses[1]:
+        raise RobolearnError(
+            "this log has no commands: the velocities in it come no earlier than the motion, "
+            "so they were measured, or their clock is ahead of the poses'. Record what is sent to the robot"
+        )
 
 
 def covered(driving: Driving, response: Response) -> Limits:

@@ -51,9 +51,10 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
         column, line = ((state.robot.motion[:2] - frame[0, :, None]) / cell).long()
         return graph.nearest[0][line.clamp(0, lines - 1), column.clamp(0, columns - 1)]
 
-    def field(seeds: Any) -> Tensor:
+    def field(seeds: Any, onward: Tensor | None = None) -> Tensor:
+        """The route to any of some cells, from which it goes `onward` by another field."""
         values = np.full((lines, columns), np.inf, np.float32)
-        values.flat[seeds] = 0
+        values.flat[seeds] = 0 if onward is None else (rest := onward.numpy().flat[seeds]) - rest.min()
         return torch.from_numpy(graph.everywhere(graph.distances(values), cut_off=1.0))
 
     tensors = {
@@ -65,7 +66,10 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
         "reach": torch.tensor(task.robot.radius + 0.5 * task.speed),
     }
     if locator is None:
-        tensors |= {"distance": torch.stack([field(cells(each)) for each in findings.aims]), "slots": torch.zeros(1, 1)}
+        fields: list[Tensor] = []
+        for aims, following in zip(findings.aims, findings.following):
+            fields.append(field(cells(aims), fields[following] if following < len(fields) else None))
+        tensors |= {"distance": torch.stack(fields), "slots": torch.zeros(1, 1)}
     else:
         places, slots = _places(np.unique(cells(join(findings.aims))), graph)
         tensors |= {"distance": torch.stack([field(each) for each in places]), "slots": torch.from_numpy(slots)}
@@ -73,7 +77,8 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
     guide = Guide(tensors)
     for stage, (aims, following) in enumerate(zip(findings.aims, findings.following)):
         if following != stage:
-            guide.remaining[stage] = guide.route(aims._replace(memory=task.remember(aims))).mean()
+            onward = guide.route(aims._replace(memory=task.remember(aims)))
+            guide.remaining[stage] = onward.min() if locator is None else onward.max()  # so no new stage is a setback
     return guide
 
 

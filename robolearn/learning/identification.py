@@ -41,16 +41,17 @@ class Effort:
 
 
 QUICK = Effort(horizon=0.6, windows=500, epochs=60)
-THOROUGH = Effort(horizon=2.0, windows=2500, epochs=200)
 
 OBEDIENT = Response(torch.zeros(1, 1), torch.eye(2), *(torch.full((2, 1), x) for x in (UNLIMITED, 1.0, UNLIMITED)))
 """A robot that does what it is told, at once."""
 
 
-def fit_projection(driving: Driving, fitter: Fitter, chance: Chance, effort: Effort) -> tuple[Projection, Windows]:
-    """P, and held-out windows to report its error on."""
+def fit_projection(
+    driving: Driving, fitter: Fitter, chance: Chance, effort: Effort, starts: Tensor | None = None
+) -> tuple[Projection, Windows]:
+    """P, and held-out windows to report its error on. `starts` limits the samples at which windows begin."""
     horizon, reported, period = driving.steps(effort.horizon), driving.steps(REPORTED), driving.period
-    starts = driving.starts(horizon)
+    starts = driving.starts(horizon) if starts is None else starts
     if len(starts) < 20 or (driving.run[starts[0]] == driving.run[starts[-1]] and len(starts) <= BLOCK):
         raise RobolearnError(f"too little driving to fit P: nearly every run ends within {effort.horizon:g} s")
     held = held_out_runs(driving.run[starts] * len(driving.run) + starts // BLOCK, chance)

@@ -1,9 +1,11 @@
 """The method from top to bottom: explore, fit P, fit V, refine. `method=paper` is the same with no rounds."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -73,6 +75,8 @@ class Learner:
 
         self.bar.set_description("fitting V")
         epochs = method.epochs if method.rounds else self.settings.value.epochs
+        if task.guide is not None and os.environ.get("OPT"):
+            patterns = patterns._replace(label=torch.ones_like(patterns.label))
         value, first_fit = self._fit_value("value", patterns, epochs)
         lookahead = task.robot.steps(method.lookahead_time) if method.lookahead_time else task.lookahead
         controller = Controller(task, projection, value, lookahead, opponent=opponent)

@@ -13,13 +13,14 @@ from robolearn.robot.kinematics import path, step_at, stepped
 from robolearn.robot.response import Response
 from robolearn.robot.state import Robot, State
 
+FADE = 0.5  # the share of an input's range, beyond it, over which the MLP's correction fades out
+
 
 class Projection(nn.Module, Dynamics):
     """Predicts a robot's next state in its own frame, so it knows no task.
 
-    `delay` is the whole steps of dead time. `seen` [2, 6, 1] bounds the MLP's inputs to those it was trained on,
-    so that outside the data P is the delay-and-lag model with a bounded correction. Without `residual` it is that
-    model alone.
+    `delay` is the whole steps of dead time. `seen` [2, 6, 1] is the range of the MLP's inputs in training.
+    Outside it the correction fades, and P is the delay-and-lag model. Without `residual` it is that model alone.
     """
 
     def __init__(
@@ -81,9 +82,10 @@ class Projection(nn.Module, Dynamics):
         change = self.response.change(velocity, steady)
         if self.residual is None or self.seen is None:
             return velocity + change, None
-        faster, slip = self.residual.forward(torch.cat([velocity, change, acting]).clamp(*self.seen)).split_with_sizes(
-            [2, 3]
-        )
+        inputs, (least, most) = torch.cat([velocity, change, acting]), self.seen
+        inside = inputs.clamp(least, most)
+        trust = (1 - ((inputs - inside).abs() / (FADE * (most - least) + 0.02)).amax(0)).relu()
+        faster, slip = (trust * self.residual.forward(inside)).split_with_sizes([2, 3])
         return velocity + change + faster, slip
 
     def forward(self, robot: Robot, command: Tensor) -> Robot:

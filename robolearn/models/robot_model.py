@@ -11,3 +11,4 @@ class RobotModel(NamedTuple):
     projection: Projection
     inverse: InverseProjection
     limits: Limits  # the commands that the driving data covers
+    objection: str | None = None  # why `fit` advised against training with it

@@ -1,6 +1,7 @@
 """Occupancy maps in ROS map_server format."""
 
 import math
+import sys
 import warnings
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +15,7 @@ from PIL import Image
 from robolearn.errors import RobolearnError
 from robolearn.navigation.route import MOST_CELLS, OccupancyMap
 
-UNKNOWN_GREY = 205  # what map_saver writes for unknown space, whatever the thresholds
+DARKEST_FREE = 216  # map_saver writes unknown space as 205, whatever the thresholds, and lossy saving shifts that
 FARTHEST_ORIGIN = 10_000.0  # poses are single precision, which resolves a millimetre here
 
 
@@ -60,12 +61,14 @@ def read_map(file: str | Path) -> OccupancyMap:
     if free_below > occupied_above:
         raise RobolearnError(f"{path}: free_thresh ({free_below:g}) is above occupied_thresh ({occupied_above:g})")
 
+    if yaw:
+        print(f"Note: the origin in {path} has a yaw, which robolearn applies and AMCL ignores.", file=sys.stderr)
     grey, opaque = _pixels(path.parent / Path(str(keys["image"])).expanduser())
     if mode == "raw":  # the grey level is the occupancy in per cent, and anything over 100 is unknown
         free = grey <= 100 * free_below
     else:
         darkness = grey if negate else 255 - grey
-        free = (darkness / 255 < free_below) & (darkness.round() != 255 - UNKNOWN_GREY)
+        free = (darkness / 255 < free_below) & (darkness <= 255 - DARKEST_FREE)
     return OccupancyMap((free & opaque)[::-1].copy(), resolution, (x, y, yaw))
 
 

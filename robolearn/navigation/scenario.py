@@ -1,6 +1,5 @@
 """Navigate's episodes, each on a course of its own."""
 
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -8,19 +7,17 @@ import torch
 from torch import Tensor
 
 from robolearn.navigation.terrain import Course, Terrain, area_of, walls_of
-from robolearn.robot.footprint import outline
 from robolearn.robot.scenery import Area, Shape
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.scenario import Scenario
 
 
 class Courses(Scenario):
-    """Episode n follows `course(seed, n)`. It is judged by the footprint's outline, where the controller plans with
-    circles that cover it."""
+    """Episode n follows `course(seed, n)`."""
 
     def __init__(self, task: Any, course: Callable[[int, int], Course]) -> None:
-        super().__init__(copy.copy(task))
-        self.task.footprint, self.course = outline(task.robot), course
+        super().__init__(task)
+        self.course = course
 
     def starts(self, seed: int, numbers: Sequence[int]) -> State:
         courses = [self.course(seed, number) for number in numbers]

@@ -24,7 +24,6 @@ from robolearn.navigation.terrain import Course, Terrain, random_course
 from robolearn.navigation.worlds import generated_plan, world_size
 from robolearn.robot.chance import Chance
 from robolearn.robot.fields import sample
-from robolearn.robot.footprint import cover
 from robolearn.robot.scenery import Disc, Shape
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
@@ -49,7 +48,6 @@ class Navigate(Task):
         speed = min(settings.speed, (limits or robot.limits).most_speed)
         super().__init__(dataclasses.replace(settings, speed=speed), robot, limits)
         self.step_limit = robot.steps(settings.time_limit + TIME_FACTOR * world_size(robot.radius) / speed)
-        self.footprint = cover(robot)
         reach = max(robot.radius + 0.3 * speed + min(speed**2 / 2 / robot.acceleration, speed), 4 * robot.radius)
         polar = [(0.0, 0), *((share * reach, bearing) for share, bearings in RINGS.items() for bearing in bearings)]
         self.ranges, bearings = torch.tensor(polar).T[..., None]
@@ -146,7 +144,7 @@ class Navigate(Task):
 
     def obstacle_clearance(self, state: State) -> Tensor:
         places = state.world.places(*self.footprint.centres(state.robot), state.context[2])
-        return sample(state.world.clearance, *places).amin(0) - self.footprint.radius
+        return (sample(state.world.clearance, *places) - self.footprint.radius).amin(0)
 
     def route(self, state: State) -> Tensor:
         return state.world.distance_at(state.robot, state.context[2])

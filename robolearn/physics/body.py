@@ -4,7 +4,6 @@ import math
 import tempfile
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -15,23 +14,36 @@ from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, pybullet
 MOTORS = (0, 1)
 CASTERS = 2
 CASTER_GAP = 2e-4
+CHASSIS_HEIGHT = 1.4  # in wheel radii
 TYRE_FRICTION = 3.0
 PAINT = ("0.15 0.42 0.86 1", "0.88 0.29 0.25 1")
 
 
-@lru_cache(maxsize=16)
+def _prism(polygon: Sequence[Sequence[float]], height: float) -> str:
+    """A convex polygon drawn out to a height, in the OBJ format."""
+    count = len(polygon)
+    points = [f"v {x} {y} {z}" for z in (-height / 2, height / 2) for x, y in polygon]
+    sides = [(a, a % count + 1, a % count + 1 + count, a + count) for a in range(1, count + 1)]
+    faces = [*sides, range(count, 0, -1), range(count + 1, 2 * count + 1)]
+    return "\n".join([*points, *("f " + " ".join(map(str, face)) for face in faces), ""])
+
+
 def _urdf(robot: RobotSettings, ours: bool) -> str:
     radius, length = robot.wheel_radius, robot.length or robot.width
-    height = 1.4 * radius
+    height = CHASSIS_HEIGHT * radius
     disc = f'<cylinder radius="{robot.width / 2}" length="{height}"/>'
     return Template(files("robolearn.sim").joinpath("robot.urdf").read_text()).substitute(
-        chassis=disc if robot.length is None else f'<box size="{length} {robot.width} {height}"/>',
+        chassis=disc
+        if robot.length is None
+        else '<mesh filename="chassis.obj"/>'
+        if robot.footprint
+        else f'<box size="{length} {robot.width} {height}"/>',
         colour=PAINT[not ours],
         chassis_height=0.3 * radius,
         chassis_mass=0.85 * robot.mass,
         chassis_inertia=0.85 * robot.mass * robot.width**2 / 8,
         mass_height=-0.9 * radius,
-        nose_ahead=0.33 * length,
+        nose_ahead=0.66 * max(x for x, _ in robot.polygon or [[robot.radius, 0]]),
         nose_height=5 * radius / 3,
         nose_radius=0.09 * length,
         part_mass=0.05 * robot.mass,
@@ -64,6 +76,8 @@ class Body:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "robot.urdf")
             path.write_text(_urdf(robot, ours))
+            if robot.footprint:
+                path.with_name("chassis.obj").write_text(_prism(robot.footprint, CHASSIS_HEIGHT * robot.wheel_radius))
             self.id = pybullet.loadURDF(
                 str(path),
                 (x, y, robot.wheel_radius),
@@ -82,6 +96,7 @@ class Body:
         pybullet.resetBaseVelocity(self.id, (v * math.cos(self.yaw), v * math.sin(self.yaw), 0), (0, 0, w), client)
         for motor, rate in zip(MOTORS, self._wheel_rates(v, w)):
             pybullet.resetJointState(self.id, motor, 0, rate, client)
+        self.steps = 0
         self.set_point = [v / robot.gain, w / robot.gain]
         self.waiting = deque(pending[len(pending) - robot.steps(robot.dead_time) :])
 
@@ -97,13 +112,14 @@ class Body:
         for axis, (wanted, (top, acceleration)) in enumerate(zip(self.waiting.popleft(), limits)):
             change, most = min(max(wanted, -top), top) - self.set_point[axis], acceleration * robot.period
             self.set_point[axis] += min(max(change, -most), most)
-        left, right = self._wheel_rates(*self.set_point)
+        late, self.steps = self.steps >= robot.steps(robot.late_after), self.steps + 1
+        (left, right), gain = self._wheel_rates(*self.set_point), (late and robot.late_gain) or robot.gain
         torque = 10 * TYRE_FRICTION * robot.mass * robot.wheel_radius  # more than the tyres can pass on
         pybullet.setJointMotorControlArray(
             self.id,
             MOTORS,
             pybullet.VELOCITY_CONTROL,
-            targetVelocities=(left * robot.gain * (1 + robot.wheel_mismatch), right * robot.gain),
+            targetVelocities=(left * gain * (1 + robot.wheel_mismatch), right * gain),
             forces=(torque, torque),
             physicsClientId=self.client,
         )

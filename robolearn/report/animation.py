@@ -138,7 +138,8 @@ def _draw_robot(canvas: Canvas, world: Task, pose: list[float], colour: str, bal
     def at(ahead: float, left: float) -> tuple[float, float]:
         return x + ahead * math.cos(yaw) - left * math.sin(yaw), y + ahead * math.sin(yaw) + left * math.cos(yaw)
 
-    canvas.shape(Box(x, y, length, robot.width, yaw) if robot.length else Disc(x, y, robot.width / 2), colour)
+    body = [at(*corner) for corner in robot.polygon] if robot.polygon else corners(Disc(x, y, robot.radius))
+    canvas.pen.polygon(canvas.pixels(body), fill=colour)
     for side in (-1, 1):
         canvas.shape(
             Box(*at(0, side * robot.track / 2), 1.8 * robot.wheel_radius, 0.13 * robot.width, yaw), palette.INK

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from robolearn.robot.fields import sample
+
 DISC_SIDES = 24
+FINEST, MOST_CELLS, SURROUND = 0.02, 1_000_000, 2.0  # of the table of distances: its cell, their number, metres round
 
 
 class Box(NamedTuple):
@@ -69,20 +73,38 @@ class Obstacles:
             else (shape.x, shape.y, 0, 0, 0, shape.radius)
             for shape in shapes
         ]
+        self.shapes = shapes
         table = torch.tensor(rows, dtype=torch.float32).T[..., None, None]
         self.x, self.y, self.half_length, self.half_width, yaw, self.rounding = table
         self.turn = (yaw.cos(), yaw.sin()) if yaw.any() else None
         self.has_discs = bool(self.rounding.any())
 
     def distance(self, x: Tensor, y: Tensor) -> Tensor:
-        """The least distance [B] from points [N, B] to any shape, negative inside one."""
+        """The distance from points [N, B] to the nearest shape, negative inside one."""
         dx, dy = x - self.x, y - self.y
         if self.turn is not None:
             cos, sin = self.turn
             dx, dy = cos * dx + sin * dy, cos * dy - sin * dx
         dx, dy = dx.abs() - self.half_length, dy.abs() - self.half_width
         outside = (dx.relu().square() + dy.relu().square()).sqrt()
-        return (outside + torch.maximum(dx, dy).clamp_max(0) - self.rounding).amin((0, 1))
+        return (outside + torch.maximum(dx, dy).clamp_max(0) - self.rounding).amin(0)
+
+    def tabulated(self, x: Tensor, y: Tensor) -> Tensor:
+        """`distance`, read from a fine grid, which is quicker for many points or shapes."""
+        grid, (left, bottom), (width, height) = self._table
+        return sample(grid, (x - left) * (2 / width) - 1, (y - bottom) * (2 / height) - 1)
+
+    @cached_property
+    def _table(self) -> tuple[Tensor, list[float], list[float]]:
+        """The grid, its lower left corner and its size. Beyond it, all points are far from the shapes."""
+        low, high = torch.tensor([point for shape in self.shapes for point in corners(shape)]).float().aminmax(dim=0)
+        low, size = low - SURROUND, high - low + 2 * SURROUND
+        counts = (size / max(FINEST, math.sqrt(size.prod() / MOST_CELLS))).ceil().long().tolist()
+        xs, ys = (
+            start + (torch.arange(count) + 0.5) * (extent / count) for start, extent, count in zip(low, size, counts)
+        )
+        grid = torch.cat([self.distance(xs[None], some[:, None]) for some in ys.split(16)])
+        return grid[None], low.tolist(), size.tolist()
 
     def ranges(self, x: Tensor, y: Tensor, angles: Tensor) -> Tensor:
         """How far rays from points [B] at `angles` [N, B] go before they meet a shape [N, B]; 1e6 if they never do."""

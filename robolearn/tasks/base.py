@@ -22,7 +22,7 @@ from robolearn.control.recovery import Recovery
 from robolearn.errors import RobolearnError
 from robolearn.models.guide import Guide
 from robolearn.robot.chance import Chance
-from robolearn.robot.footprint import outline
+from robolearn.robot.footprint import cover
 from robolearn.robot.scenery import Area, Obstacles, Shape
 from robolearn.robot.state import State, join, rows
 from robolearn.runtime.loop import ControlLoop
@@ -66,7 +66,8 @@ class Task(ABC):
 
     def __init__(self, settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
         self.settings, self.robot, self.limits = settings, robot, limits or robot.limits
-        self.footprint = outline(robot)
+        self.footprint, self.exact = cover(robot), False
+        """The controller plans with circles that cover the robot. Episodes are judged exactly, by its outline."""
         self.guide: Guide | None = None
         """What the learner has found out about the target."""
         self.speed = min(settings.speed, self.limits.most_speed)
@@ -173,7 +174,11 @@ class Task(ABC):
     def obstacle_clearance(self, state: State) -> Tensor:
         if self._obstacles is None:
             return torch.ones_like(state.robot.x)
-        return self._obstacles.distance(*self.footprint.centres(state.robot)) - self.footprint.radius
+        few = self.exact or len(self.footprint.radius) * len(self._obstacles.shapes) < 4
+        distance = (self._obstacles.distance if few else self._obstacles.tabulated)(
+            *self.footprint.centres(state.robot)
+        )
+        return (distance - self.footprint.radius).amin(0)
 
     def scenario(self, drive: DriveSettings | None = None) -> Scenario:
         """Where episodes play, under the settings of `drive`."""

@@ -55,7 +55,7 @@ class Corridor(Task):
 
     def clearance(self, state: State) -> Tensor:
         x, y = self.footprint.centres(state.robot)
-        return torch.minimum(self.area.top - y.abs(), x - self.area.left).amin(0) - self.footprint.radius
+        return (torch.minimum(self.area.top - y.abs(), x - self.area.left) - self.footprint.radius).amin(0)
 
     def obstacles(self) -> Sequence[Shape]:
         return self.area.walls()

@@ -1,5 +1,6 @@
 """Where a task's episodes play. The controller learns of it only what `prepare` tells its control loop."""
 
+import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from robolearn.robot.chance import Chance
+from robolearn.robot.footprint import outline
 from robolearn.robot.scenery import Area, Shape
 from robolearn.robot.state import State, join
 from robolearn.runtime.loop import ControlLoop
@@ -19,7 +21,8 @@ class Scenario:
     """All episodes play among the task's own obstacles. A subclass may give each its own."""
 
     def __init__(self, task: "Task") -> None:
-        self.task = task
+        self.task = copy.copy(task)
+        self.task.footprint, self.task.exact = outline(task.robot), True
         """The task by which episodes are simulated and judged."""
 
     def starts(self, seed: int, numbers: Sequence[int]) -> State:
