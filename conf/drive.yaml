@@ -8,4 +8,8 @@ episodes: 10
 view: auto  # gui where there is a display, otherwise gif; or none
 map: null  # navigate: a map_server YAML file, or "sample"
 start: null  # navigate: [x,y,yaw]
-goal: null  # navigate: [x,y]
+goal: null  # navigate: [x,y] or [x,y,yaw]
+sensing: map  # navigate: the controller gets the map; or with "lidar", scans and no map but known=
+known: null  # navigate: the map that the controller gets, where it differs from the world's
+boxes: 0  # navigate: how many to put into the world and into no map
+mixture: false  # each episode draws a robot with other delay, gain, acceleration and noise

@@ -20,13 +20,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from robolearn import sweep
-from robolearn.config.composition import CONF, with_located_source
+from robolearn.config.composition import CONF, require_robot, with_located_source
 from robolearn.config.schema import as_text, explain
 from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import OUTPUTS, unique_name
 
 BAD_INPUT, INTERRUPTED = 1, 130
-PATH_KEYS = {"out", "run", "model", "map", "log", "holdout", "source", "task.source", "cylinders", "maps"}
+PATH_KEYS = {"out", "run", "model", "map", "known", "log", "holdout", "source", "task.source", "cylinders", "maps"}
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
 
 Checker = Callable[[dict[str, Any]], Any]
@@ -42,6 +42,7 @@ def main(name: str, description: str | None, checked: Checker, job: str) -> NoRe
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
     with _plain_errors():
         arguments = [_as_override(argument, sweeping) for argument in sys.argv[1:]]
+        require_robot(name, dict(each.lstrip("+").partition("=")[::2] for each in sys.argv[1:]))
         extra = [f"hydra.help.header={_quoted(description or '')}"]
         if sweeping:
             out = next((each.removeprefix("out=") for each in sys.argv if each.startswith("out=")), None)

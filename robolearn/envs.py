@@ -40,7 +40,9 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         if render_mode is not None:
             raise RobolearnError(f"render_mode must be None, not '{render_mode}'; `drive` draws episodes")
-        settings = train_settings(compose("train", {"task": task, "robot": robot, **(overrides or {})}))
+        settings = train_settings(
+            compose("train", {"task": task, "robot": robot, "task.spread": 0, **(overrides or {})})
+        )
         self.task = make_task(settings.task, settings.robot)
         self.scenario = self.task.scenario()
         self.simulator = Simulator(self.scenario, Chance())

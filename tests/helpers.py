@@ -15,7 +15,7 @@ from robolearn.control.rollout import Rollout
 from robolearn.models.projection import Projection
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
-from robolearn.robot.response import Response
+from robolearn.runtime.response import Response
 from robolearn.tasks.loading import make_task
 
 ROOT = Path(__file__).parent.parent

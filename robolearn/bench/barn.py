@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from robolearn.config.commands import DriveSettings
 from robolearn.errors import RobolearnError
 from robolearn.navigation.critics import from_goal
-from robolearn.navigation.route import FloorPlan
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.task import Navigate
-from robolearn.navigation.terrain import Course, random_course
+from robolearn.navigation.terrain import Course, FloorPlan, random_course
 from robolearn.navigation.worlds import rasterised
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Disc, Shape
@@ -52,11 +52,11 @@ class BarnRules(Navigate):
         return torch.full((state.size,), steps >= self.robot.steps(TIME_LIMIT))
 
 
-def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]]) -> Courses:
+def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]], drive: DriveSettings | None = None) -> Courses:
     """Episode n is world n, under BARN's rules, with the robot of a navigate `task`."""
 
     def course(seed: int, number: int) -> Course:
-        plan = FloorPlan(rasterised(worlds[number], AREA, CELL), task.robot.radius, whole=True)
+        plan = FloorPlan(rasterised(worlds[number], AREA, CELL), task.size)
         return random_course(plan, Chance(), START, GOAL)._replace(shapes=worlds[number])
 
-    return Courses(BarnRules(task.settings, task.robot, task.limits), course)
+    return Courses(BarnRules(task.settings, task.robot, task.limits), course, drive)

@@ -1,65 +1,79 @@
-"""Crosses cylinder worlds with a trained controller, its export, the same with V at zero, and MPPI."""
+"""Drives a scenario with a trained controller through its export, with the same with V at zero, and with MPPI."""
 
 import dataclasses
-import statistics
-import tempfile
-import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import torch
 
-from robolearn.bench.barn import AREA, CELL, GOAL, cylinder_worlds
-from robolearn.bench.mppi import MppiDriver, ideal, tuned
+from robolearn.bench.mppi import MppiController, MppiPolicy, ideal, tuned
 from robolearn.config.commands import ExportSettings
+from robolearn.control.controller import Controller
+from robolearn.control.cores import own_threads
+from robolearn.control.policy import Policy
 from robolearn.control.processes import spread
-from robolearn.control.rollout import Rollout, Trace
-from robolearn.evaluation.episodes import Evaluation, drive_episodes
+from robolearn.control.rollout import Outcome, Trace
+from robolearn.evaluation.diagnosis import manners
+from robolearn.evaluation.episodes import Batch, Evaluation, simulate
+from robolearn.formats.folders import MANIFEST
 from robolearn.formats.runs import Run
 from robolearn.jobs.exporting import export
-from robolearn.navigation.worlds import rasterised
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
-from robolearn.robot.scenery import Shape
+from robolearn.runtime.loop import Reply, Request
 from robolearn.runtime.runtime import Runtime
+from robolearn.tasks.scenario import Scenario
 
-Worlds = Sequence[Sequence[Shape]]
-TIMED_WORLDS = 3
-
-
-def cross(run: Run, worlds: Worlds, learned: bool = True) -> dict[str, Any]:
-    """Our controller in every world, unless `learned` with V at zero. `export_ms` replays the first few."""
-    controller = run.controller if learned else run.controller.without_value()
-    batches = list(drive_episodes(controller, cylinder_worlds(controller.task, worlds), len(worlds), 0))
-    trace, seconds = Trace.joined([batch.trace for batch in batches]), []
-    with tempfile.TemporaryDirectory() as folder:
-        runtime = Runtime(export(ExportSettings(run=str(run.folder), out=str(Path(folder, "export")))).folder)
-        for number, shapes in enumerate(worlds[:TIMED_WORLDS]):
-            runtime.reset()
-            runtime.set_map(*rasterised(shapes, AREA, CELL))
-            runtime.set_goal(*GOAL)
-            for motion in trace.measured.robot.motion.T[trace.run == number].numpy():
-                started = time.perf_counter()
-                runtime.step(motion)
-                seconds.append(time.perf_counter() - started)
-    evaluation = Evaluation.of(trace.outcome, trace.length, trace.period, batches[0].decision_ms)
-    return dataclasses.asdict(evaluation) | {"export_ms": 1000 * statistics.median(seconds)}
+Record = dict[str, Any]
 
 
-def cross_with_mppi(run: Run, worlds: Worlds, with_projection: bool) -> Evaluation:
-    """MPPI in every world, with the run's robot, and its P or ideal kinematics."""
-    task, barn = run.controller.task, cylinder_worlds(run.controller.task, worlds)
-    model = run.controller.projection if with_projection else ideal(task.robot)
-    tuning = tuned(with_projection, task.robot.dead_time)
+class ExportedPolicy(Policy):
+    """Runs each loop on the export's own graph and code."""
 
-    def episode(number: int) -> tuple[Trace, float]:
-        with torch.random.fork_rng(), torch.inference_mode(), Simulator(barn, Chance()) as simulator:
-            torch.manual_seed(number)
-            driver = MppiDriver(task, model, tuning)
-            trace = Rollout(barn.task, simulator, barn.starts(0, [number]), Chance()).run(driver).trace()
-            return trace.in_world(None), statistics.median(driver.seconds)
+    def __init__(self, controller: Controller, folder: Path) -> None:
+        super().__init__(controller)
+        self.folder, self.graph = folder, cast(Any, None)
 
-    traces, seconds = zip(*spread(episode, range(len(worlds))))
-    trace = Trace.joined(traces)
-    return Evaluation.of(trace.outcome, trace.length, trace.period, 1000 * statistics.median(seconds))
+    def run(self, requests: Sequence[Request]) -> list[Reply]:
+        self.graph = self.graph or Runtime(self.folder).policy  # made here, as a session does not survive a fork
+        return [self.graph(request) for request in requests]
+
+
+def exported(run: Run) -> Path:
+    folder = run.folder / "export"
+    return (
+        folder
+        if (folder / MANIFEST).exists()
+        else export(ExportSettings(run=str(run.folder), out=str(folder), force=True)).folder
+    )
+
+
+@own_threads()
+def cross(run: Run, scenario: Scenario, episodes: int, driver: str = "export", seed: int = 0) -> Record:
+    """Each episode alone, from a fresh control loop. `driver` is one of `config.bench.DRIVERS`."""
+    controller, task = run.controller, run.controller.task
+    shared: Policy = Policy(controller.without_value() if driver == "V at zero" else controller)
+    if driver == "export":
+        shared = ExportedPolicy(controller, exported(run))
+
+    def episode(number: int) -> Batch:
+        policy = shared
+        with torch.random.fork_rng(), Simulator(scenario, Chance()) as simulator:
+            if driver.startswith("MPPI"):
+                torch.manual_seed(number)
+                model = controller.projection if driver == "MPPI" else ideal(task.robot)
+                policy = MppiPolicy(MppiController(task, model, tuned(driver == "MPPI", task.robot.dead_time)))
+            return simulate(policy, simulator, scenario, seed, range(number, number + 1))
+
+    batches = list(spread(episode, range(episodes)))
+    trace, times = (
+        Trace.joined([batch.trace for batch in batches]),
+        1000 * np.concatenate([batch.seconds for batch in batches]),
+    )
+    record = dataclasses.asdict(Evaluation.of(trace.outcome, trace.length, trace.period, float(np.median(times))))
+    record |= {"mean_ms": float(times.mean()), "slow_ms": float(np.quantile(times, 0.99))} | manners(trace)
+    record["seconds"] = torch.where(trace.outcome == Outcome.SUCCESS, trace.length * trace.period, -1).tolist()
+    return record | {"stops": dict(sum((batch.stops for batch in batches), Counter()))}

@@ -1,7 +1,8 @@
-"""pytorch_mppi as a driver, with our controller's simulator, map, distance field, limits and braking check."""
+"""pytorch_mppi in our controller's place, in the same control loop: it gets the same map, distance field, limits and
+braking check. Of the loop's knowledge of the robot it gets the age of the measurement, and no estimate."""
 
-import time
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import torch
 from pytorch_mppi import MPPI
@@ -9,12 +10,14 @@ from torch import Tensor, nn
 
 from robolearn.config.robot import RobotSettings
 from robolearn.control.candidates import Candidates
-from robolearn.control.controller import Controller
+from robolearn.control.controller import Controller, Decision
 from robolearn.control.critics.base import Scores
 from robolearn.control.critics.braking import BrakingCritic
+from robolearn.control.policy import Policy
 from robolearn.learning.identification import OBEDIENT
 from robolearn.models.projection import Projection
-from robolearn.robot.state import Robot, State
+from robolearn.navigation.critics import ArrivalCritic
+from robolearn.robot.state import NOMINAL, Robot, State
 from robolearn.tasks.base import Task
 
 SAMPLES, HORIZON = 1000, 30
@@ -47,12 +50,12 @@ def ideal(robot: RobotSettings) -> Projection:
     return Projection(0, OBEDIENT._replace(ramp=ramp), robot.period)
 
 
-class MppiDriver:
+class MppiController(Controller):
     """Drives one run. It brakes where its command fails the braking check."""
 
     def __init__(self, task: Task, model: Projection, tuning: Tuning) -> None:
-        self.task, self.model, self.tuning = task, model, tuning
-        self.controller = Controller(task, model, nn.Identity(), 1)
+        super().__init__(task, model, nn.Identity(), 1)
+        self.tuning, self.checks = tuning, [BrakingCritic(self), ArrivalCritic(self)]
         least, most = task.commands.aminmax(dim=1)
         most = most * torch.tensor([tuning.speed, 1])
         self.planner = MPPI(
@@ -68,17 +71,16 @@ class MppiDriver:
             u_max=most,
             U_init=torch.zeros(HORIZON, 2),
         )
-        self.seconds: list[float] = []
 
     def _robots(self, rows: Tensor) -> Robot:
         table = rows.T.contiguous()
-        return Robot.of(table[:5], table[5:].unflatten(0, (self.model.history, 2)))
+        return Robot.of(table[:5], table[5:].unflatten(0, (self.projection.history, 2)))
 
     def _rows(self, robot: Robot) -> Tensor:
         return torch.cat([robot.motion, robot.pending.flatten(0, 1)]).T
 
     def _dynamics(self, rows: Tensor, commands: Tensor) -> Tensor:
-        return self._rows(self.model.forward(self._robots(rows), commands.T))
+        return self._rows(self.projection.forward(self._robots(rows), commands.T))
 
     def _cost(self, rows: Tensor, commands: Tensor) -> Tensor:
         robot, tuning = self._robots(rows.reshape(SAMPLES * HORIZON, -1)), self.tuning
@@ -90,11 +92,22 @@ class MppiDriver:
             distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()
         ).sum(1)
 
-    def __call__(self, measured: State, step: int, runs: Tensor) -> Tensor:
-        started = time.perf_counter()
-        self.state = measured.with_history(self.model.history)
-        command: Tensor = self.planner.command(self._rows(self.state.robot)[0])[:, None]
-        candidate = Candidates(self.controller, self.state, command)
-        command = command * (BrakingCritic(self.controller)(candidate, Scores(*torch.zeros(2, 1, 1))).priority == 0)
-        self.seconds.append(time.perf_counter() - started)
-        return command
+    def decide(self, state: State, timer: Tensor) -> Decision:
+        self.state = state = state.with_robot(state.robot._replace(condition=NOMINAL))
+        command: Tensor = self.planner.command(self._rows(state.robot)[0])[:, None]
+        candidate, scores = Candidates(self, state, command), Scores(*torch.zeros(2, 1, 1))
+        for check in self.checks:
+            scores = check(candidate, scores)
+        return Decision(
+            (command * (scores.priority == 0))[None], scores, torch.zeros(1, dtype=torch.bool), torch.zeros(2, 1)
+        )
+
+
+class MppiPolicy(Policy):
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        """Its window is wider, for its longer horizon."""
+        task = self.controller.task
+        view = task.speed * HORIZON * task.robot.period * 0.75
+        about = super().about
+        return about | {"adapts": False, "view": max(view, about["view"])}

@@ -19,6 +19,10 @@ class DriveSettings(CommandSettings):
     map: str | None = None
     start: list[float] | None = number(None, least=-1e9)
     goal: list[float] | None = number(None, least=-1e9)
+    sensing: str = choice("map", "map", "lidar")  # what the controller gets: the world's map, or scans
+    known: str | None = None  # the map that the controller gets, if not the world's
+    boxes: int = number(0, least=0, most=1000)  # put into the world, and into no map
+    mixture: bool = False  # whether each episode draws a robot with other flaws
     robot: dict[str, Any] = field(default_factory=dict)
     task: dict[str, Any] = field(default_factory=dict)
 
@@ -26,8 +30,14 @@ class DriveSettings(CommandSettings):
         super().check(prefix)
         if self.start is not None and len(self.start) != 3:
             raise RobolearnError(f"start must be [x,y,yaw], not {self.start}")
-        if self.goal is not None and len(self.goal) != 2:
-            raise RobolearnError(f"goal must be [x,y], not {self.goal}")
+        if self.goal is not None and len(self.goal) not in (2, 3):
+            raise RobolearnError(f"goal must be [x,y] or [x,y,yaw], not {self.goal}")
+
+    @property
+    def navigation_keys(self) -> list[str]:
+        """The keys given that only a task with maps can use."""
+        keys = ("map", "start", "goal", "known", "boxes")
+        return [key for key in keys if getattr(self, key)] + ["sensing"] * (self.sensing != "map")
 
 
 @dataclass(frozen=True)
@@ -53,4 +63,5 @@ class FitSettings(CommandSettings):
 class ExportSettings(CommandSettings):
     run: str | None = None
     map: str | None = None
+    force: bool = False  # whether to export a run that did not learn
     source: str | None = None  # where a user's task class is now, if its file has moved

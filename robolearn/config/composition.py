@@ -1,6 +1,7 @@
 """Reads conf/ for Python callers. Hydra's `compose` needs its one global instance, which the caller's app may hold."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -21,6 +22,7 @@ def compose(command: str, choices: Mapping[str, Any]) -> dict[str, Any]:
     A choice for a group is the name of one of its files or the path of a YAML file. Any other is a value, under a
     plain or a dotted key.
     """
+    require_robot(command, choices)
     root, plain = _read(CONF / f"{command}.yaml"), dict(choices)
     config, folders = OmegaConf.create({"seed": 0, "out": None}), [Path.cwd()]
     for entry in root.pop("defaults"):
@@ -33,6 +35,16 @@ def compose(command: str, choices: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in plain.items():
         OmegaConf.update(config, key, as_text(_plain(value)), force_add=True)
     return with_located_source(as_text(OmegaConf.to_container(config, resolve=True), undo=True), reversed(folders))
+
+
+def require_robot(command: str, choices: Mapping[str, Any]) -> None:
+    """A robot model holds no footprint, and the default robot's would be a guess."""
+    if (
+        command == "train"
+        and choices.get("model") not in (None, "null")
+        and not any(re.match(r"robot($|\.(width|footprint)$)", key) for key in choices)
+    ):
+        raise RobolearnError("model= holds no footprint, so name your robot too, as in robot=turtlebot3")
 
 
 def _plain(value: Any) -> Any:

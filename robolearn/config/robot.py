@@ -1,12 +1,12 @@
 """A robot as a few numbers. Units are metres, seconds, kilograms and radians."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
-from robolearn.config.schema import Settings, number
+from robolearn.config.schema import Settings, choice, number
 from robolearn.errors import RobolearnError
 
 PERIOD = 0.1  # seconds between two commands, unless set otherwise
@@ -40,6 +40,23 @@ class Limits(Settings):
 
 
 @dataclass(frozen=True)
+class LidarSettings(Settings):
+    """A simulated 2-D lidar. `x`, `y` and `yaw` are its mounting, from the axle's midpoint."""
+
+    beams: int = number(720, least=8, most=10_000)
+    span: float = number(1.5 * math.pi, least=0.1, most=6.2832)
+    reach: float = number(10.0, least=0.5, most=100)
+    rate: float = number(10.0, least=2, most=100)  # scans a second
+    noise: float = number(0.01, least=0, most=0.5)
+    dropouts: float = number(0.0, least=0, most=1)  # the share of beams that are lost
+    no_return: str = choice("inf", "inf", "nan", "zero")  # what the driver writes where a beam meets nothing
+    dropped: str = choice("nan", "inf", "nan", "zero")  # and for a lost beam
+    x: float = number(0.0, least=-3, most=3)
+    y: float = number(0.0, least=-3, most=3)
+    yaw: float = number(0.0, least=-6.3, most=6.3)
+
+
+@dataclass(frozen=True)
 class RobotSettings(Settings):
     """A differential-drive robot. Its shape is `footprint`, or a rectangle, or a disc of diameter `width`."""
 
@@ -63,6 +80,7 @@ class RobotSettings(Settings):
     pose_age: float = number(0.0, least=0, most=LONGEST_DEAD_TIME)  # of each measurement, in `drive`
     late_gain: float | None = number(None, least=0.1, most=2)  # replaces `gain` from `late_after` seconds on
     late_after: float = number(2.5, least=0)
+    lidar: LidarSettings = field(default_factory=LidarSettings)
 
     def __post_init__(self) -> None:
         """A footprint replaces a built-in robot's width and length. Any other width contradicts it."""

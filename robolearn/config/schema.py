@@ -67,7 +67,9 @@ def build(schema: type[SettingsType], values: Mapping[str, Any], prefix: str = "
     groups = {key: value for key, value in values.items() if isinstance(value, Settings)}
     for field in dataclasses.fields(schema):
         if field.name not in groups and isinstance(field.type, type) and issubclass(field.type, Settings):
-            if not isinstance(group := values.get(field.name), Mapping):
+            if not isinstance(
+                group := values.get(field.name, {} if callable(field.default_factory) else None), Mapping
+            ):
                 raise RobolearnError(f"{prefix}{field.name} must be a group of settings, not {group!r}")
             groups[field.name] = build(field.type, group, f"{prefix}{field.name}.")
     try:

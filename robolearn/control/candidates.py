@@ -31,7 +31,7 @@ class Candidates:
         if self.others:
             everyone = Robot(*(torch.cat(parts, -1) for parts in zip(everyone, *state.robots[1:])))
         acting = self.projection.acting_while_held(everyone.pending, torch.cat(held, 1), self.steps)
-        moves, velocities = self.projection.unroll(everyone.velocity, acting)
+        moves, velocities = self.projection.unroll(everyone.velocity, acting, everyone.condition)
         table = torch.cat([*path(moves, everyone), velocities.transpose(0, 1).flatten(0, 1)]).reshape(5, self.steps, -1)
         ours, *theirs = table.split_with_sizes([command.shape[1] for command in held], -1)
         self._motions = [ours, *(tile(motion, self.shape[0]) for motion in theirs)]  # each [5, T, A * B]
@@ -41,7 +41,8 @@ class Candidates:
         self.path = self._during(self.projection.delay, self.steps)
         """The states in which the command has an effect [T * A * B], by step, command and run."""
         last = self.path if controller.lookahead == 1 else self._during(self.steps - 1, self.steps)
-        self.final = last.with_robot(last.robot._replace(pending=held[0].expand(len(state.robot.pending), -1, -1)))
+        pending, condition = held[0].expand(len(state.robot.pending), -1, -1), everyone.condition[:, : last.size]
+        self.final = last.with_robot(last.robot._replace(pending=pending, condition=condition))
         """The successors [A * B]."""
 
     def _during(self, first: int, stop: int) -> State:

@@ -53,3 +53,17 @@ def value_excess(value: torch.Tensor, achieved: torch.Tensor) -> dict[str, float
     excess = (value - achieved)[value > achieved]
     mean, largest = (float(excess.mean()), float(excess.max())) if len(excess) else (0.0, 0.0)
     return {"share": round(len(excess) / len(value), 4), "mean": round(mean, 4), "largest": round(largest, 4)}
+
+
+def manners(trace: Trace) -> dict[str, float]:
+    """How smoothly a trace was driven: reversals of the turn a second, and the mean change of command in a step."""
+    sent = trace.step < trace.length[trace.run]
+    command, run = trace.commands[0][:, sent], trace.run[sent]
+    turning = command[1].abs() >= 0.1
+    reversals = ((command[1, turning].sign().diff() != 0) & (run[turning].diff() == 0)).sum()
+    change = command.diff().abs()[:, run.diff() == 0].mean(1).nan_to_num().tolist()
+    return {
+        "reversals": round(float(reversals) / (len(run) * trace.period), 3),
+        "change_v": round(change[0], 4),
+        "change_w": round(change[1], 4),
+    }

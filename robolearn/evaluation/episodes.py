@@ -1,10 +1,11 @@
 """Runs episodes, in PyBullet on every core or inside a robot model, and sums them up."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -25,6 +26,9 @@ BATCH = 8
 class Batch(NamedTuple):
     trace: Trace
     decision_ms: float  # the median time to decide for the whole batch
+    seconds: list[float]  # of each step
+    estimate: Any  # of the first run's robot, as its control loop had it in the end
+    stops: Counter[str]  # the statuses with which the loops of runs that ran out of time had stopped them
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,16 @@ def simulate(
 ) -> Batch:
     """The episodes with these `numbers`, side by side."""
     chance, start, task = Chance(seed, "noise", numbers[0]), scenario.starts(seed, numbers), scenario.task
-    dynamics.chance = chance.child("sensors")
-    driver = LoopDriver(policy, scenario, start, spectator)
+    robots = [scenario.robot(seed, number) for number in numbers]
+    if isinstance(dynamics, Simulator):
+        dynamics.chance, dynamics.robots = chance.child("sensors"), robots
     with torch.inference_mode():
-        trace = Rollout(task, dynamics, start, chance, task.settings.action_noise).run(driver).trace()
-    return Batch(trace.in_world(None), 1000 * statistics.median(driver.seconds))
+        rollout = Rollout(task, dynamics, start, chance, task.settings.action_noise)
+        driver = LoopDriver(policy, scenario, rollout, robots, spectator)
+        trace = rollout.run(driver).trace().in_world(None)
+    stops = Counter(status for status, outcome in zip(driver.statuses, trace.outcome) if outcome == Outcome.TIMEOUT)
+    del stops["driving"], stops["escaping"]
+    return Batch(trace, 1000 * statistics.median(driver.seconds), list(driver.seconds), driver.loops[0].estimate, stops)
 
 
 def drive_episodes(

@@ -40,7 +40,7 @@ def on_one_clock(log: Streams) -> list[Streams]:
 def _runs(stamps: Array) -> bool:
     """Whether stamps were set, and finely enough to tell messages apart."""
     distinct = np.unique(stamps[stamps > 0])
-    return len(distinct) > 2 and (stamps > 0).mean() > 0.5 and np.median(np.diff(distinct)) < 0.9
+    return bool(len(distinct) > 2 and (stamps > 0).mean() > 0.5 and np.median(np.diff(distinct)) < 0.9)
 
 
 def _cut_at_steps_back(table: Array) -> list[Array]:

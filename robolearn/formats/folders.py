@@ -137,7 +137,7 @@ class Stored:
             made_by, self.version, self.checksums = (
                 manifest["command"],
                 int(manifest["version"]),
-                manifest.get("files", {}),
+                dict(manifest.get("files", {})),
             )
         except (ValueError, KeyError, TypeError):
             raise RobolearnError(f"{self.path / MANIFEST} is damaged") from None

@@ -81,4 +81,5 @@ def _migrate(values: dict[str, Any]) -> None:
     for group, key in (("task", "hold"), ("task", "lookahead"), ("method", "lookahead")):
         steps = values[group].pop(key)
         values[group][f"{key}_time"] = steps and steps / 10
+    values["task"]["spread"] = 0.0
     values["task"]["braking"] = False  # V was learned without the check, and might stall against it

@@ -45,9 +45,8 @@ def choose_topic(topics: Sequence[str], asked: str | None, usual: str, setting: 
     if asked is not None:
         matches = [topic for topic in topics if topic.strip("/").lower() == asked.strip("/").lower()]
         if not matches:
-            raise RobolearnError(
-                f"{source} has no usable topic {asked}; {setting}= may be {', '.join(filter(None, topics)) or 'left out'}"
-            )
+            others = ", ".join(filter(None, topics)) or "left out"
+            raise RobolearnError(f"{source} has no usable topic {asked}; {setting}= may be {others}")
         return matches[0]
     matches = [topic for topic in topics if topic.rstrip("/").rpartition("/")[2] == usual] or list(topics)
     if len(matches) > 1:

@@ -1,6 +1,7 @@
 """trajectories.csv: one row for each robot and control step."""
 
 import io
+from collections.abc import Sequence
 from typing import TextIO
 
 import numpy as np
@@ -20,13 +21,15 @@ def _rows(episode: Tensor, time: Tensor, robot: int, motion: Tensor, command: Te
     return torch.cat([names, motion[:2], wrap(motion[2:3]), motion[3:], command]).T
 
 
-def write_rows(file: TextIO, trace: Trace, first_episode: int) -> None:
+def write_rows(file: TextIO, trace: Trace, first_episode: int, origin: Sequence[float]) -> None:
     """Append the true states of a trace, with the commands sent in them."""
     tables = [
         _rows(trace.run + first_episode, trace.step.double() * trace.period, index, robot.motion, command)
         for index, (robot, command) in enumerate(zip(trace.truth.robots, trace.commands))
     ]
-    np.savetxt(file, torch.stack(tables, 1).flatten(0, 1).numpy(), FORMAT)
+    table = torch.stack(tables, 1).flatten(0, 1).numpy()
+    table[:, 3:5] += origin
+    np.savetxt(file, table, FORMAT)
 
 
 def driving_table(driving: Driving) -> bytes:

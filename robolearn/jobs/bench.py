@@ -119,7 +119,7 @@ def _peers(settings: BenchSettings, records: dict[str, list[Record]], folder: Pa
 
 def _cross(records: dict[str, list[Record]], worlds: list, mppi: bool, folder: Path) -> dict[str, Record]:
     """Add the cylinder worlds to our records' drives, and return MPPI's results with the robot of each row."""
-    from robolearn.bench.crossing import cross, cross_with_mppi
+    from robolearn.bench.crossing import cross
 
     found = {}
     for label, each in records.items():

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -39,7 +40,7 @@ ANIMATION = "drive.gif"
 def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))
-    scenario = _simulated_task(run, settings).scenario(settings)
+    scenario = simulated_task(run, settings).scenario(settings)
     recorder = Recorder() if view == "gif" else None
     if view == "gui":
         batches = _watched(run, scenario, settings)
@@ -48,15 +49,16 @@ def drive(settings: DriveSettings) -> Finished:
     with draft(settings.out, "drive", run.settings.task.name, dataclasses.asdict(settings)) as folder:
         outcomes: list[int] = []
         lengths: list[int] = []
-        faults: Counter[str] = Counter()
+        faults, stops = Counter[str](), Counter[str]()
         bar = tqdm(total=settings.episodes, unit="episode", leave=False, disable=None)
         with bar, (folder.path / "trajectories.csv").open("w") as table:
             table.write(trajectories.HEADER)
             for batch in batches:
                 if not outcomes:
                     first = batch
-                trajectories.write_rows(table, batch.trace, len(outcomes))
+                trajectories.write_rows(table, batch.trace, len(outcomes), scenario.origin)
                 outcomes += batch.trace.outcome.tolist()
+                stops += batch.stops
                 lengths += batch.trace.length.tolist()
                 faults += failure_counts(batch.trace, scenario.task.speed)
                 bar.update(len(batch.trace.length))
@@ -65,13 +67,28 @@ def drive(settings: DriveSettings) -> Finished:
         )
         lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms."]
         lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
+        lines += [f"The control loop stopped the robot as: {', '.join(stops)}."] * bool(stops)
+        lines.append(f"Estimated in the first episode: {_in_words(first.estimate)}.")
         lines.append(f"Results:   {folder.path}")
         if recorder is not None:
             gif = recorder.gif(scenario, first.trace.in_world(scenario.starts(settings.seed, [0]).world))
             lines.append(f"Animation: {folder.write(ANIMATION, gif)}")
-        results = dataclasses.asdict(evaluation) | {"failures": dict(faults), "run": str(run.folder)}
+        results = dataclasses.asdict(evaluation) | {
+            "failures": dict(faults),
+            "stops": dict(stops),
+            "estimate": first.estimate,
+            "run": str(run.folder),
+        }
         folder.finish(results)
     return Finished(folder.path, results, "\n".join(lines))
+
+
+def _in_words(estimate: dict[str, Any]) -> str:
+    gains, limits = (
+        "/".join("unlimited" if each is None else f"{each:.2f}" for each in estimate[key].values())
+        for key in ("gain", "acceleration")
+    )
+    return f"delay {estimate['delay']:.2f} s; for speed/turn rate, gain {gains} and acceleration {limits}"
 
 
 def _view(asked: str) -> str:
@@ -96,11 +113,14 @@ def _newest_run() -> Path:
     return trained.folder
 
 
-def _simulated_task(run: Run, settings: DriveSettings) -> Task:
+def simulated_task(run: Run, settings: DriveSettings) -> Task:
     """The task as it is simulated: the run's own, with the overrides applied."""
     stored, trained = run.settings, dataclasses.asdict(run.settings.robot)
     another = settings.robot.keys() >= {"mass", "wheel_radius", "track"}  # a whole robot file, not single values
-    robot = build(RobotSettings, settings.robot if another else trained | settings.robot, "robot.")
+    changed = ({"width": 0} if "footprint" in settings.robot else {}) | settings.robot  # not the old footprint's width
+    if isinstance(lidar := settings.robot.get("lidar"), dict):
+        changed["lidar"] = trained["lidar"] | lidar
+    robot = build(RobotSettings, settings.robot if another else trained | changed, "robot.")
     if robot.period != stored.robot.period:
         raise RobolearnError(f"this run learned robot.period={stored.robot.period:g}; train again for another")
     options = stored.task.options | settings.task.get("options", {})
@@ -110,7 +130,9 @@ def _simulated_task(run: Run, settings: DriveSettings) -> Task:
     if task.name != stored.task.name:
         raise RobolearnError(f"this run learned {stored.task.name}, and cannot drive {task.name}")
     if changes := [
-        f"{key} {trained[key]} → {new}" for key, new in dataclasses.asdict(robot).items() if new != trained[key]
+        f"{key} {trained[key]} → {new}"
+        for key, new in dataclasses.asdict(robot).items()
+        if new != trained[key] and key != "lidar"
     ]:
         print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
     return make_task(task, robot, run.controller.task.limits)

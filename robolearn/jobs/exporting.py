@@ -6,6 +6,7 @@ import inspect
 import io
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from robolearn.control.cores import own_threads
 from robolearn.control.graph import onnx_bytes
 from robolearn.control.policy import Policy
 from robolearn.errors import RobolearnError, require_extra
-from robolearn.formats.folders import draft, newest
+from robolearn.formats.folders import RESULTS, draft, newest
 from robolearn.formats.runs import load_run
-from robolearn.jobs.finished import Finished
+from robolearn.jobs.finished import ENOUGH_SUCCESS, Finished
 from robolearn.navigation.maps import read_map
 from robolearn.runtime.loop import Command
 
@@ -30,6 +31,8 @@ def export(settings: ExportSettings) -> Finished:
         raise RobolearnError("there is no finished run under outputs/; train one, or give run=DIR")
     run = load_run(source, settings.source)
     require_extra("export", "onnx", "onnxscript", "onnxruntime")
+    if not settings.force and (fault := _unlearned(run.folder)):
+        raise RobolearnError(f"{run.folder} {fault}; give force=true to export it anyway")
     policy, task = Policy(run.controller), run.controller.task
     if occupancy := settings.map and read_map(settings.map):
         policy.loop().set_map(*occupancy)  # refuses a map that the controller cannot use
@@ -54,6 +57,19 @@ def export(settings: ExportSettings) -> Finished:
     needs = "numpy, scipy" if any("from scipy" in text for text in sources.values()) else "numpy"
     advice = f"Copy that folder to the robot; its runtime.py needs {needs} and onnxruntime."
     return Finished(folder.path, results, f"Exported {run.folder} to {folder.path}.\n{advice}")
+
+
+def _unlearned(run: Path) -> str | None:
+    try:
+        evaluation = json.loads((run / RESULTS).read_bytes())["evaluation"]
+        successes, episodes = int(evaluation["successes"]), int(evaluation["episodes"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return f"does not say whether it learned, as its {RESULTS} is damaged"
+    return (
+        f"did not learn: {successes} of {episodes} episodes succeeded"
+        if successes < ENOUGH_SUCCESS * episodes
+        else None
+    )
 
 
 def _sources(*modules: str) -> dict[str, str]:

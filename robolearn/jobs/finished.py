@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+ENOUGH_SUCCESS = 0.9  # the share of its closing episodes in which a run must succeed to count as learned
 NOT_LEARNED = 3  # the exit status of a command that saved its result, but advises against using it
 
 

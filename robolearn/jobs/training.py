@@ -22,7 +22,7 @@ from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
 from robolearn.formats.models import load_model
 from robolearn.formats.runs import save_run
 from robolearn.formats.tensors import packed, unpacked
-from robolearn.jobs.finished import NOT_LEARNED, Finished
+from robolearn.jobs.finished import ENOUGH_SUCCESS, NOT_LEARNED, Finished
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.labels import patterns_of
 from robolearn.learning.learner import Learned, Learner
@@ -36,7 +36,6 @@ from robolearn.tasks.checker import check_task
 from robolearn.tasks.loading import make_task
 
 EPISODES = 50
-LEARNED = 0.9
 CHECKPOINT = "checkpoint.safetensors"
 
 
@@ -97,7 +96,7 @@ def train(settings: TrainSettings) -> Trained:
         folder.finish(results)
         (folder.path / CHECKPOINT).unlink(missing_ok=True)
     summary = _summary(settings, results, evaluation, folder.path)
-    return Trained(folder.path, results, summary, 0 if success >= LEARNED else NOT_LEARNED)
+    return Trained(folder.path, results, summary, 0 if success >= ENOUGH_SUCCESS else NOT_LEARNED)
 
 
 def _check_device(device: str) -> None:
@@ -151,7 +150,7 @@ def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, fl
 
 
 def _summary(settings: TrainSettings, results: dict, evaluation: Evaluation, folder: Path) -> str:
-    name, learned = settings.task.name, evaluation.successes >= LEARNED * evaluation.episodes
+    name, learned = settings.task.name, evaluation.successes >= ENOUGH_SUCCESS * evaluation.episodes
     where = (
         f"In the fitted model {settings.model} (not in PyBullet, not on a robot)" if settings.model else "In PyBullet"
     )

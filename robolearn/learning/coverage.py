@@ -5,7 +5,7 @@ import torch
 from robolearn.config.robot import LONGEST_DEAD_TIME, Limits
 from robolearn.errors import RobolearnError
 from robolearn.robot.driving import Driving
-from robolearn.robot.response import Response
+from robolearn.runtime.response import Response
 
 LEAST_SECONDS = 15.0
 LEAST_EACH = 1.0  # seconds of going forward, of turning left and of turning right

@@ -19,9 +19,7 @@ CHECK_EVERY = 5  # epochs between two looks at the held-out loss
 PATIENCE = 8  # looks without a new best, after which training stops
 HELD_OUT_SHARE = 0.2
 SHARD = 3000  # the most patterns that go through a network together on a CPU, so that they stay in its cache
-HUBER = float(
-    __import__("os").environ.get("HUB", 0.3)
-)  # larger errors count linearly, so that the cliffs of V do not drown its gentle slope towards the target
+HUBER = 0.05  # larger errors count linearly, so that the cliffs of V do not drown its gentle slope towards the target
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,

@@ -23,6 +23,7 @@ CELLS, MOVING_CELLS = 14_000, 4000  # of the grid, for aims that stay and that m
 MOST_PLACES = 400  # to which routes are computed, for aims that move
 FINEST = 0.03  # metres
 ROOM = 0.01  # clearance that a route keeps
+CORE = 0.15  # metres inside an aim to which its route leads
 SAMPLES = 8  # of heading, context and time, the best of which counts as a cell's clearance
 LOCATOR_WIDTH, LOCATOR_EPOCHS = 32, 300
 
@@ -68,7 +69,7 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
     if locator is None:
         fields: list[Tensor] = []
         for aims, following in zip(findings.aims, findings.following):
-            fields.append(field(cells(aims), fields[following] if following < len(fields) else None))
+            fields.append(field(_core(cells(aims), graph), fields[following] if following < len(fields) else None))
         tensors |= {"distance": torch.stack(fields), "slots": torch.zeros(1, 1)}
     else:
         places, slots = _places(np.unique(cells(join(findings.aims))), graph)
@@ -80,6 +81,15 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
             onward = guide.route(aims._replace(memory=task.remember(aims)))
             guide.remaining[stage] = onward.min() if locator is None else onward.max()  # so no new stage is a setback
     return guide
+
+
+def _core(cells: NDArray[np.intp], graph: GridGraph) -> NDArray[np.intp]:
+    """Those of an aim's cells that lie well inside it. A route to its very edge would end just short of it."""
+    marked = np.zeros_like(graph.passable)
+    marked.flat[cells] = True
+    depth = graph.cell * ndimage.distance_transform_edt(marked | ndimage.binary_closing(marked, iterations=2))
+    deepest = ndimage.maximum_filter(depth, 2 * math.ceil(CORE / graph.cell) + 1)
+    return np.flatnonzero(marked & (depth >= np.minimum(deepest, CORE)))
 
 
 def _poses(state: State) -> Tensor:

@@ -16,7 +16,7 @@ from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving, Windows
 from robolearn.robot.kinematics import path, step_at
-from robolearn.robot.response import Response
+from robolearn.runtime.response import Response
 
 LEVER = 0.3  # metres that one radian of heading error weighs
 VELOCITY_WEIGHT = 0.2  # seconds

@@ -1,6 +1,5 @@
 """The method from top to bottom: explore, fit P, fit V, refine. `method=paper` is the same with no rounds."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -29,6 +28,7 @@ from robolearn.models.robot_model import RobotModel
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 
+TYPICAL_STATES = 3000  # of refinement's, by which V's inputs are scaled
 BACKWARD_PATTERNS = 5000
 POSITIVE_PATTERNS = 10_000
 RUNS_IN_A_MODEL = 100  # of exploration, where a budget of robot steps does not apply
@@ -75,14 +75,14 @@ class Learner:
 
         self.bar.set_description("fitting V")
         epochs = method.epochs if method.rounds else self.settings.value.epochs
-        if task.guide is not None and os.environ.get("OPT"):
+        starts = Starts(task, projection.history, search, findings, backward)
+        typical = task.observe(starts.mixed(TYPICAL_STATES, chance.child("typical"), [])) if method.rounds else None
+        if task.guide is not None:  # V begins by believing that the route can be followed at full speed
             patterns = patterns._replace(label=torch.ones_like(patterns.label))
-        value, first_fit = self._fit_value("value", patterns, epochs)
+        value, first_fit = self._fit_value("value", patterns, epochs, typical)
         lookahead = task.robot.steps(method.lookahead_time) if method.lookahead_time else task.lookahead
         controller = Controller(task, projection, value, lookahead, opponent=opponent)
-        refinement = Refinement(
-            controller, self.values, method, Starts(controller, search, findings, backward), chance.child("refinement")
-        )
+        refinement = Refinement(controller, self.values, method, starts, chance.child("refinement"))
         if checkpoint is not None:
             refinement.resume(checkpoint)
         self.bar.set_description("refining")
@@ -158,10 +158,14 @@ class Learner:
             return self.model.inverse
         return fit_inverse(trace.free_driving(), projection, self.fitter, self.chance.child("P-"))
 
-    def _fit_value(self, name: str, patterns: Patterns, epochs: int) -> tuple[nn.Module, dict[str, float]]:
+    def _fit_value(
+        self, name: str, patterns: Patterns, epochs: int, typical: Tensor | None = None
+    ) -> tuple[nn.Module, dict[str, float]]:
         """A new value function, with its error on held-out runs, the fit's time and the number of parameters."""
         chance, started = self.chance.child(name), time.perf_counter()
-        value = self.values.new(patterns.features, chance)
+        value = self.values.new(
+            patterns.features if typical is None else torch.cat([patterns.features, typical], 1), chance
+        )
         error, seconds = self.values.fit(name, value, patterns, chance, epochs), time.perf_counter() - started
         size = sum(each.numel() for key, each in value.state_dict().items() if key not in ("mean", "scale", "unit"))
         return value, {"held_out_error": round(error, 4), "seconds": round(seconds, 2), "parameters": size}

@@ -19,7 +19,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join
 
 SCOUT_SHARE = 0.15  # runs that go greedily from the task's starts, from one round into the next
-TRIAL_RUNS = 400
+TRIAL_RUNS, TRIAL_STEPS = (150, 400), 140_000  # the fewest and most episodes, and the steps that they may take together
 TRIAL_MARGIN = 0.5  # the share of the task's margin that a trial insists on
 PROMISING = 0.6  # the scouts' success from which V is put on trial every few rounds
 ROUNDS_BETWEEN_TRIALS, MOST_ROUNDS_BETWEEN_TRIALS = 2, 15
@@ -122,7 +122,8 @@ class Refinement:
     def trial(self, to_beat: float = -math.inf) -> Rollout:
         """Drive the same episodes as in every other trial, and give up once the score cannot exceed `to_beat`."""
         controller, chance = self.controller, self.chance.child("trial")
-        start, margin = self.starts.own(TRIAL_RUNS, chance), self.task.margin * TRIAL_MARGIN
+        count = min(max(TRIAL_STEPS // self.task.step_limit, TRIAL_RUNS[0]), TRIAL_RUNS[1])
+        start, margin = self.starts.own(count, chance), self.task.margin * TRIAL_MARGIN
         rollout, driver = controller.rollout(start, chance, controller.noise, margin), controller.driver(start.size)
         while len(rollout.runs) and verdict(rollout).score > to_beat:
             rollout.run(driver, steps=rollout.steps + 4)

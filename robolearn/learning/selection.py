@@ -1,4 +1,4 @@
-"""Chooses P for a real robot's log by cross-validation: whatever is learned must earn its place over the simple model."""
+"""Chooses P for a real robot's log by cross-validation: what is learned must earn its place over the simple model."""
 
 import math
 from dataclasses import replace

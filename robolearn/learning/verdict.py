@@ -15,9 +15,9 @@ def objection(results: Mapping[str, Any], driven: float) -> str | None:
     errors, heading = results["error_2s"], results["heading_error_2s"]
     for axis, name in (("v", "speed"), ("w", "turn rate")):
         if not GAINS[0] < (gain := results["gain"][axis]) < GAINS[1]:
-            return f"a gain of {gain:g} in {name} is implausible; check the units, and that commands and poses are one robot's"
+            return f"a gain of {gain:g} in {name} is implausible; check the units, and that the log is of one robot"
         if (lag := results["lag"][axis]) > LONGEST_LAG:
-            return f"a lag of {lag:g} s in {name} is implausible; the robot may have been obeying other commands than these"
+            return f"a lag of {lag:g} s in {name} is implausible; the robot may have obeyed other commands"
     if results["dead_time"] > LONGEST_DEAD_TIME - 0.05:
         return f"the dead time is {LONGEST_DEAD_TIME:g} s or more; commands and poses may be on clocks that differ"
     if errors["learned"] > 0.05 + WORST_ERROR * driven or heading["learned"] > 0.4:

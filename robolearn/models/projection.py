@@ -10,8 +10,8 @@ from robolearn.models.networks import Mlp, part
 from robolearn.robot.driving import Windows
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.kinematics import path, step_at, stepped
-from robolearn.robot.response import Response
-from robolearn.robot.state import Robot, State
+from robolearn.robot.state import NOMINAL, Robot, State
+from robolearn.runtime.response import Response
 
 FADE = 0.5  # the share of an input's range, beyond it, over which the MLP's correction fades out
 
@@ -77,9 +77,11 @@ class Projection(nn.Module, Dynamics):
             sent[:steps] if self.history == self.delay else sent[1 : steps + 1].lerp(sent[:steps], self.response.blend)
         )
 
-    def _respond(self, velocity: Tensor, acting: Tensor, steady: Tensor) -> tuple[Tensor, Tensor | None]:
+    def _respond(
+        self, velocity: Tensor, acting: Tensor, steady: Tensor, response: Response
+    ) -> tuple[Tensor, Tensor | None]:
         """The next velocity [2, B], and by how much the step [3, B] differs from what that velocity implies."""
-        change = self.response.change(velocity, steady)
+        change = response.change(velocity, steady)
         if self.residual is None or self.seen is None:
             return velocity + change, None
         inputs, (least, most) = torch.cat([velocity, change, acting]), self.seen
@@ -88,17 +90,24 @@ class Projection(nn.Module, Dynamics):
         faster, slip = (trust * self.residual.forward(inside)).split_with_sizes([2, 3])
         return velocity + change + faster, slip
 
+    def _conditioned(self, condition: Tensor) -> tuple[Tensor, Response]:
+        """A robot's gains [2, B], and the model with its accelerations."""
+        return condition[:2], self.response._replace(ramp=self.response.ramp * condition[2:4])
+
     def forward(self, robot: Robot, command: Tensor) -> Robot:
         acting = self.acting(robot, command)
-        velocity, slip = self._respond(robot.velocity, acting, self.response.steady(acting))
+        gain, response = self._conditioned(robot.condition)
+        velocity, slip = self._respond(robot.velocity, acting, gain * response.steady(acting), response)
         step = step_at(velocity, self.period)
         return stepped(robot.after_sending(command), step if slip is None else step + slip, velocity)
 
-    def unroll(self, velocity: Tensor, acting: Tensor) -> tuple[Tensor, Tensor]:
+    def unroll(self, velocity: Tensor, acting: Tensor, condition: Tensor = NOMINAL) -> tuple[Tensor, Tensor]:
         """The steps [T, 3, B] and the velocities after them [T, 2, B], under commands that act in turn [T, 2, B]."""
-        after, slips = [], []
-        for command, steady in zip(acting.flatten(0, 1).split(2), self.response.steady(acting).flatten(0, 1).split(2)):
-            velocity, slip = self._respond(velocity, command, steady)
+        after, slips, (gain, response) = [], [], self._conditioned(condition)
+        for command, steady in zip(
+            acting.flatten(0, 1).split(2), (gain * response.steady(acting)).flatten(0, 1).split(2)
+        ):
+            velocity, slip = self._respond(velocity, command, steady, response)
             after.append(velocity)
             slips += [] if slip is None else [slip]
         velocities = torch.cat(after).reshape(acting.shape)

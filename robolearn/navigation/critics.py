@@ -1,5 +1,6 @@
 """Navigate's own critic and recovery."""
 
+import math
 from typing import Any, cast
 
 import torch
@@ -8,10 +9,11 @@ from torch import Tensor
 from robolearn.control.candidates import Candidates
 from robolearn.control.critics.base import PRIORITY_STEP, Critic, Scores
 from robolearn.control.recovery import Recovery
-from robolearn.robot.state import Robot, State
+from robolearn.robot.state import Robot, State, wrap
 
 SETTLE = 0.7  # the robot brakes for good once it would stop within this share of the tolerance
 CREEP, AIMED = 0.3, 0.5  # recovery goes at this share of the speed, once within this angle of the path
+ON_HEADING = 0.035  # radians from the goal's heading, within which the robot stops turning
 RETREAT = 0.5  # seconds of backing up with which every escape but the first begins, for a robot that is wedged
 
 
@@ -19,14 +21,24 @@ def from_goal(robot: Robot, state: State) -> Tensor:
     return ((robot.x - state.context[0]).square() + (robot.y - state.context[1]).square()).sqrt()
 
 
+def heading_error(robot: Robot, state: State) -> Tensor:
+    """Zero where the goal has no heading."""
+    return wrap(robot.yaw - state.context[5]).abs() * state.context[6]
+
+
 class ArrivalCritic(Critic):
-    """Forbids candidates after which the robot could not stop at the goal, and all once braking would end there."""
+    """Forbids candidates after which the robot could not stop at the goal. Once braking would end there, it allows
+    only turning on the spot towards the goal's heading, and prefers the turn that would end nearest to it."""
 
     def __call__(self, candidates: Candidates, scores: Scores) -> Scores:
-        future, state, tolerance = candidates.stopping, candidates.state, cast(Any, self.task.settings).tolerance
+        future, state, tolerance = candidates.stopping, candidates.state, candidates.state.context[4]
         travel = future.v.abs().sum(0) * self.task.robot.period
         short = travel[:-1] <= torch.maximum(from_goal(state.robot, state) + tolerance / 2, travel[-1:])
-        return scores.allowing(short & (from_goal(future, state)[-1, -1:] > SETTLE * tolerance))
+        rest = future._replace(x=future.x[-1], y=future.y[-1], yaw=future.yaw[-1])
+        there, error = from_goal(rest, state)[-1:] < SETTLE * tolerance, heading_error(rest, state)
+        turning = (candidates.commands[:1].T == 0) & (error[:-1] < error[-1:]) & (error[-1:] > ON_HEADING)
+        value = torch.where(there, -error[:-1] - 0.01 * candidates.commands[1:].T.abs(), scores.value)
+        return scores._replace(value=value).allowing((there & turning) | (~there & short))
 
 
 class RouteRecovery(Recovery):
@@ -35,7 +47,13 @@ class RouteRecovery(Recovery):
     patience, duration, rise, forgets = 1.5, 4.5, 0.05, False
 
     def level(self, candidates: Candidates, best: Tensor) -> Tensor:
-        return cast(Tensor, candidates.progress)
+        """Progress along the route, and at the goal towards its heading."""
+        state = candidates.state
+        there = from_goal(state.robot, state) < state.context[4]
+        return (
+            cast(Tensor, candidates.progress)
+            + there * state.context[6] * (math.pi - heading_error(state.robot, state)) / 4
+        )
 
     def preference(self, candidates: Candidates, timer: Tensor) -> Tensor:
         task, robot, waited = cast(Any, self.task), candidates.final.robot, timer[1]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from robolearn.errors import RobolearnError
-from robolearn.navigation.route import MOST_CELLS, OccupancyMap
+from robolearn.navigation.occupancy import MOST_CELLS, OccupancyMap
 
 DARKEST_FREE = 216  # map_saver writes unknown space as 205, whatever the thresholds, and lossy saving shifts that
-FARTHEST_ORIGIN = 10_000.0  # poses are single precision, which resolves a millimetre here
+FARTHEST_ORIGIN = 1e8  # beyond any UTM coordinate
 
 
 def read_map(file: str | Path) -> OccupancyMap:

@@ -1,144 +1,141 @@
-"""Clearance and path distance on an occupancy grid."""
+"""Path distance for a robot of a given size: cell by cell in a window, and block by block across a whole map."""
 
+import functools
 import math
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from robolearn.errors import RobolearnError
+from robolearn.navigation.occupancy import MOST_CELLS, Floor, blocks_of
+from robolearn.runtime.grids import NEIGHBOURS, TIGHT, Grid, GridGraph, Mask, clearance_of, crop, tightness
 
-ROOM = 0.05  # by which the circle around the footprint is widened, to tell what is reachable
-COARSEST = 0.0501  # larger cells are split
-MOST_CELLS = 25_000_000
-BORDER = 4  # blocked cells around the map
-TIGHT, TIGHT_COST = 0.2, 2.0  # a path with less room than this to spare counts up to this much extra a metre
-OFF_PATH_COST = 2.5  # for each metre from a place where the robot does not fit to the nearest where it does
-NEIGHBOURS = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]
-
-Grid = NDArray[np.float32]
-
-
-class OccupancyMap(NamedTuple):
-    free: NDArray[np.bool_]  # [rows, columns] with row 0 at the bottom; unknown space is not free
-    resolution: float
-    origin: Sequence[float]  # the pose (x, y, yaw) of the lower left corner
+GAP_ROOM = 0.03  # to each side of the robot, in the narrowest gap that a route may take
+ROOM = 0.05  # around the circle that contains the robot, where it turns freely
+SQUEEZE_COST = 3.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
+WIDE, WIDE_COST = 0.6, 0.25  # within this of a wall a metre costs up to this much extra, so routes keep to the middle
+LARGEST_BLOCK = 0.25  # metres, unless the map is huge
+MOST_BLOCKS = 700_000
 
 
-class FloorPlan:
-    """A map prepared for a robot whose footprint fits in a circle of `radius`.
+class Size(NamedTuple):
+    """A gap is passable if the robot's width fits. One that its diagonal does not fit counts as much longer."""
 
-    Unless `whole`, the grid is cut down to its free part.
-    """
-
-    def __init__(self, occupancy: OccupancyMap, radius: float, whole: bool = False) -> None:
-        free, resolution, origin = self.occupancy = occupancy
-        if not free.any():
-            raise RobolearnError("the map has no free space")
-        self.extent, self.origin = np.array(free.shape[::-1]) * resolution, origin
-        rows, columns = (
-            (slice(0, size) for size in free.shape) if whole else ndimage.find_objects(free.view(np.int8))[0]
-        )
-        split = math.ceil(resolution / COARSEST)
-        if free[rows, columns].size * split**2 > MOST_CELLS:
-            raise RobolearnError(f"the map's free part has more than {MOST_CELLS:,} cells of 5 cm or less; crop it")
-        self.cell, self.radius = resolution / split, radius
-        self.free = np.pad(free[rows, columns].repeat(split, 0).repeat(split, 1), BORDER)
-        self.corner = np.array([columns.start, rows.start]) * resolution - BORDER * self.cell
-        cos, sin = math.cos(origin[2]), math.sin(origin[2])
-        self.turn = np.array([[cos, sin], [-sin, cos]])  # from the world into the map's own axes
-        inside, outside = (ndimage.distance_transform_edt(side) for side in (self.free, ~self.free))
-        self.clearance: Grid = (np.where(self.free, inside - 0.5, 0.5 - outside) * self.cell).astype(np.float32)
-        self.passable = self.clearance >= radius + ROOM
-        if not self.passable.any():
-            raise RobolearnError("the robot fits nowhere in the map")
-        self.region = ndimage.label(self.passable, np.ones((3, 3)))[0]
-
-    def cell_of(self, point: Sequence[float]) -> tuple[int, int]:
-        """The row and column of a point in the world."""
-        column, row = (self.turn @ (np.asarray(point[:2]) - self.origin[:2]) - self.corner) // self.cell
-        return int(row), int(column)
-
-    def points(self, rows: NDArray[np.generic], columns: NDArray[np.generic]) -> NDArray[np.float64]:
-        """The centres of cells in the world [N, 2]."""
-        local = (np.stack([columns, rows], -1).astype(float) + 0.5) * self.cell + self.corner
-        return np.asarray(local @ self.turn + self.origin[:2])
+    half_width: float
+    radius: float
 
     @property
-    def to_unit(self) -> NDArray[np.float32]:
-        """The matrix [2, 3] that takes (x, y, 1) to grid coordinates that run from -1 to 1."""
-        scale = 2 / (np.array(self.free.shape[::-1]) * self.cell)
-        offset = -(self.turn @ self.origin[:2] + self.corner) * scale - 1
-        return np.column_stack([self.turn * scale[:, None], offset]).astype(np.float32)
+    def needed(self) -> float:
+        return self.half_width + GAP_ROOM
 
-    def checked(self, point: Sequence[float], name: str) -> tuple[int, int]:
-        """The passable cell at a start or goal, or an error that says why there is none."""
-        where = f"the {name} ({point[0]:g}, {point[1]:g})"
-        local = self.turn @ (np.asarray(point[:2], float) - self.origin[:2])
-        if not ((local >= 0) & (local < self.extent)).all():
-            raise RobolearnError(f"{where} is outside the map")
-        row, column = self.cell_of(point)
-        if not (0 <= row < self.free.shape[0] and 0 <= column < self.free.shape[1] and self.free[row, column]):
-            raise RobolearnError(f"{where} is in a wall or in unknown space")
-        if not self.passable[row, column]:
-            room = self.clearance[row, column]
-            raise RobolearnError(f"{where} is {room:.2f} m from a wall, and the robot needs {self.radius + ROOM:.2f} m")
-        return row, column
+    @property
+    def reach(self) -> float:
+        """The clearance beyond which a metre costs no extra."""
+        return self.radius + WIDE
 
-    @cached_property
-    def _graphs(self) -> tuple[NDArray[np.int32], csr_array, csr_array]:
-        """Each cell's node, and the links between passable neighbours, by length and by cost."""
-        cells, width = np.flatnonzero(self.passable), self.free.shape[1]
-        node = np.full(self.free.size, -1, np.int32)
-        node[cells] = np.arange(len(cells))
-        targets = node[cells[:, None] + [row * width + column for row, column in NEIGHBOURS]]
-        linked = targets >= 0
-        lengths = np.broadcast_to(self.cell * np.hypot(*np.transpose(NEIGHBOURS)), linked.shape)[linked]
-        layout = targets[linked], np.append(0, linked.sum(1).cumsum()).astype(np.int32)
-        tightness = np.clip(1 - (self.clearance.flat[cells] - self.radius - ROOM) / TIGHT, 0, 1)
-        costs, shape = lengths * (1 + TIGHT_COST * tightness**2)[layout[0]], (len(cells), len(cells))
-        return node.reshape(self.free.shape), csr_array((lengths, *layout), shape), csr_array((costs, *layout), shape)
+    def weight(self, clearance: Grid) -> Grid:
+        """What a metre costs at each clearance; 0 where the robot does not fit."""
+        spare = clearance - np.float32(self.radius + ROOM)
+        squeeze = SQUEEZE_COST * np.clip(-spare / (self.radius + ROOM - self.needed), 0, 1)
+        wide = WIDE_COST * np.clip((self.reach - clearance) / WIDE, 0, 1)
+        return (tightness(spare) + squeeze + wide) * (clearance >= self.needed)
 
-    @cached_property
-    def _nearest(self) -> tuple[NDArray[np.int32], Grid]:
-        """For every cell, the nearest passable one's node, and the cost of getting there."""
-        away, (rows, columns) = ndimage.distance_transform_edt(~self.passable, return_indices=True)
-        return self._graphs[0][rows, columns], (OFF_PATH_COST * self.cell * away).astype(np.float32)
+    def block(self, cell: float, cells: int = 0) -> int:
+        """The cells along a block's side, in a map of so many `cells`."""
+        usual = min(LARGEST_BLOCK, 1.5 * self.needed) / cell
+        return max(round(usual), math.ceil(math.sqrt(cells / MOST_BLOCKS)), 1)
 
-    def prepare(self) -> None:
-        """Do now what all goals have in common, so that the first is as quick as the rest."""
-        _ = self._nearest, self._regions
 
-    def forget(self) -> None:
-        """Free what all goals have in common, which is most of a plan's memory."""
-        for name in ("_graphs", "_nearest", "_regions"):
-            vars(self).pop(name, None)
+def fine_graph(clearance: Grid, cell: float, size: Size) -> GridGraph:
+    weight = size.weight(clearance)
+    return GridGraph(weight > 0, cell, weight)
 
-    def beyond(self, cell: tuple[int, int], length: float) -> NDArray[np.bool_]:
-        """Marks the cells that can be reached from `cell`, but only by a path of `length` or more."""
-        node, lengths, _ = self._graphs
-        far = np.isinf(dijkstra(lengths, indices=node[cell], limit=length))
-        return np.asarray((self.region == self.region[cell]) & far[node])
 
-    def fields(self, goal: Sequence[float]) -> Grid:
-        """Clearance, and the cost of the way to `goal` in metres [2, rows, columns]. Both are finite everywhere."""
-        node, _, costs = self._graphs
-        distance = dijkstra(costs, indices=node[self.checked(goal, "goal")]).astype(np.float32)
-        cut_off = np.isinf(distance)
-        distance[cut_off] = distance[~cut_off].max() + 100
-        nearest, extra = self._nearest
-        return np.stack([self.clearance, distance[nearest] + extra])
+def coarsened(clearance: Grid, block: int, size: Size) -> Grid:
+    """Blocks [3, rows, columns]: the weight of a metre in each, and whether it is linked to the east and to the north.
 
-    def leads_to(self, point: Sequence[float], goal: Sequence[float]) -> bool:
-        """Whether the goal can be reached from the passable place nearest to `point`."""
-        row, column = np.clip(self.cell_of(point), 0, np.array(self.free.shape) - 1)
-        return bool(self._regions[self._nearest[0][row, column]] == self.region[self.cell_of(goal)])
+    Blocks are linked only where passable cells touch, so a route through blocks is never one that the cells lack.
+    """
+    cells = blocks_of(clearance, block, 0).transpose(0, 2, 1, 3)
+    passable, best = cells >= size.needed, _over_blocks(np.maximum, blocks_of(clearance, block, 0))
+    # A block whose passable cells are in several parts keeps only the roomiest, so that it bridges no gap.
+    partly = (best >= size.needed) & ~_over_blocks(np.logical_and, passable.transpose(0, 2, 1, 3))
+    if partly.any():
+        parts = ndimage.label(passable[partly], np.pad(np.ones((1, 3, 3)), ((1, 1), (0, 0), (0, 0))))[0]
+        roomiest = parts.reshape(len(parts), -1)[np.arange(len(parts)), cells[partly].reshape(len(parts), -1).argmax(1)]
+        passable[partly] = parts == roomiest[:, None, None]
+    blocks = np.zeros((3, *best.shape), np.float32)
+    blocks[0] = size.weight(best)
+    blocks[1, :, :-1] = (passable[:, :-1, :, -1] & passable[:, 1:, :, 0]).any(-1)
+    blocks[2, :-1] = (passable[:-1, :, -1] & passable[1:, :, 0]).any(-1)
+    return blocks
 
-    @cached_property
-    def _regions(self) -> NDArray[np.int32]:
-        return np.asarray(self.region[self.passable])
+
+def _over_blocks(combine: Any, blocks: NDArray[Any]) -> NDArray[Any]:
+    """`combine` over each of `blocks` [rows, size, columns, size]. numpy's own reduction is slow along short axes."""
+    return functools.reduce(combine, np.moveaxis(functools.reduce(combine, np.moveaxis(blocks, 1, 0)), -1, 0))
+
+
+def coarse_graph(blocks: Grid, side: float) -> GridGraph:
+    """A diagonal link exists where two straight ones lead round its corner."""
+    shape, (east, north) = blocks.shape[1:], blocks[1:] > 0
+    straight = {
+        (0, 1): east,
+        (1, 0): north,
+        (0, -1): crop(east, (0, -1), shape, False),
+        (-1, 0): crop(north, (-1, 0), shape, False),
+    }
+
+    def link(up: int, right: int) -> Mask:
+        if (up, right) in straight:
+            return straight[up, right]
+        ways = (((up, 0), (0, right)), ((0, right), (up, 0)))
+        return np.logical_or(*(straight[first] & crop(straight[then], first, shape, False) for first, then in ways))
+
+    return GridGraph(blocks[0] > 0, side, blocks[0], np.stack([link(*each) for each in NEIGHBOURS]))
+
+
+def goal_seeds(shape: Sequence[int], goal: Any, side: float, radius: float) -> Grid:
+    """Seeds for a grid of cells of this `side`: their distance from `goal` (x, y in the grid), within `radius`."""
+    seeds, (column, row), half = (
+        np.full(shape, np.inf, np.float32),
+        np.floor(goal / side).astype(int),
+        math.ceil(radius / side),
+    )
+    rows, columns = (
+        np.arange(max(middle - half, 0), min(middle + half + 1, size)) for middle, size in zip((row, column), shape)
+    )
+    away = np.hypot((columns + 0.5) * side - goal[0], (rows[:, None] + 0.5) * side - goal[1])
+    seeds[np.ix_(rows, columns)] = np.where(away <= radius, away, np.inf)
+    return seeds
+
+
+class RoutedFloor:
+    """A given map in blocks, prepared for any goal."""
+
+    def __init__(self, floor: Floor, size: Size) -> None:
+        self.floor, self.size, self.block = floor, size, size.block(floor.cell, floor.free.size)
+        reach = size.reach if floor.free.size < MOST_CELLS / 4 else size.radius + ROOM + TIGHT
+        self.blocks = coarsened(clearance_of(floor.free, floor.cell, reach, depth=0), self.block, size)
+        if not self.blocks[0].any():
+            raise RobolearnError("the robot fits nowhere in the map")
+        self.graph = coarse_graph(self.blocks, self.block * floor.cell)
+
+    def distances(self, goal: Sequence[float]) -> Grid:
+        """The path distance from each block to a goal."""
+        self.floor.checked(goal, "goal", self.size.needed)
+        return self.graph.distances(block_seeds(self.graph, self.floor.frame.local(goal[:2]), self.size))
+
+
+def block_seeds(graph: GridGraph, goal: Any, size: Size) -> Grid:
+    """The goal's own block or, if the robot fits nowhere in that, those around it."""
+    own = goal_seeds(graph.passable.shape, goal, graph.cell, 0.71 * graph.cell)
+    own[own > own.min()] = np.inf
+    return (
+        own
+        if np.isfinite(own[graph.passable]).any()
+        else goal_seeds(own.shape, goal, graph.cell, 0.71 * graph.cell + size.needed)
+    )

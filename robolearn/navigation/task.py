@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,16 +16,15 @@ from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import NavigateSettings
 from robolearn.errors import RobolearnError
-from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal
-from robolearn.navigation.maps import read_map
+from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal, heading_error
 from robolearn.navigation.navigator import NavigationLoop
-from robolearn.navigation.route import FloorPlan
+from robolearn.navigation.route import Size
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.terrain import Course, Terrain, random_course
 from robolearn.navigation.worlds import generated_plan, world_size
 from robolearn.robot.chance import Chance
 from robolearn.robot.fields import sample
-from robolearn.robot.scenery import Disc, Shape
+from robolearn.robot.scenery import Disc, Shape, corners
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
 
@@ -32,12 +32,14 @@ SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.4
 FASTEST_TURN = 2.0
 RINGS = {0.15: range(0, 360, 45), 0.45: range(-105, 106, 35), 1.0: range(-50, 51, 25)}  # share of the reach: bearings
 AT_REST = (0.02, 0.1)  # m/s and rad/s
+HEADING_TOLERANCE = math.radians(4)
 TIME_FACTOR = 3.0  # the time limit grows by this many times what the path takes at full speed
 STARTS_IN_A_WORLD = 300
 
 
 class Navigate(Task):
-    """The context is the goal's x and y, the run's sheet of the state's `Terrain`, and its step limit."""
+    """The context is the goal's x and y, the run's sheet of the state's `Terrain`, its step limit, the goal's
+    tolerance, its heading, and whether that heading counts."""
 
     settings: NavigateSettings
     critics = (*Task.critics, ArrivalCritic)
@@ -49,6 +51,7 @@ class Navigate(Task):
         super().__init__(dataclasses.replace(settings, speed=speed), robot, limits)
         self.step_limit = robot.steps(settings.time_limit + TIME_FACTOR * world_size(robot.radius) / speed)
         reach = max(robot.radius + 0.3 * speed + min(speed**2 / 2 / robot.acceleration, speed), 4 * robot.radius)
+        self.size, self.reach = Size(robot.half_width, robot.radius), reach
         polar = [(0.0, 0), *((share * reach, bearing) for share, bearings in RINGS.items() for bearing in bearings)]
         self.ranges, bearings = torch.tensor(polar).T[..., None]
         self.probes = self.ranges * bearings.deg2rad().cos(), self.ranges * bearings.deg2rad().sin()
@@ -64,8 +67,9 @@ class Navigate(Task):
     @cached_property
     def terrain(self) -> Terrain:
         """The generated worlds to train in. The first is an empty hall."""
-        hall = random_course(generated_plan(self.robot.radius, None), Chance("hall"))
-        worlds = (_generated_course(self.robot.radius, "training", n) for n in range(self.settings.worlds))
+        hall = random_course(generated_plan(self.size, None), Chance("hall"))
+        hall = hall._replace(distance=hall.plan.distance(hall.goal))
+        worlds = (_generated_course(self.size, "training", n) for n in range(self.settings.worlds))
         return Terrain.of([hall, *worlds])
 
     @cached_property
@@ -73,19 +77,23 @@ class Navigate(Task):
         """Places from which each training world's goal can be reached [3, N]: x, y and the world."""
         places, chance = [], Chance("places")
         for sheet in range(1, len(self.terrain.courses)):
-            plan, _, goal, _, fields = self.terrain.courses[sheet]
-            assert fields is not None
-            connected = plan.region == plan.region[plan.cell_of(goal)]
-            cells = np.argwhere(connected & (fields[1] > 2 * self.settings.tolerance))
-            points = plan.points(*cells[chance.integers(len(cells), STARTS_IN_A_WORLD).numpy()].T)
+            plan, _, _, _, distance, *_ = self.terrain.courses[sheet]
+            assert distance is not None
+            cells = np.argwhere(plan.roomy & (distance > 2 * self.settings.tolerance) & (distance < 100))
+            points = plan.frame.points(*cells[chance.integers(len(cells), STARTS_IN_A_WORLD).numpy()].T)
             places.append(np.column_stack([points, np.full(len(points), sheet)]))
         return torch.tensor(np.concatenate(places).T, dtype=torch.float32)
 
-    def placed(self, robot: Robot, sheet: Tensor, terrain: Terrain) -> State:
-        """The states in which robots begin the courses on their sheets [B] of a terrain."""
-        goals = torch.tensor([course.goal for course in terrain.courses], dtype=torch.float32)[sheet.long()]
-        seconds = self.settings.time_limit + TIME_FACTOR * terrain.distance_at(robot, sheet) / self.speed
-        return State.of(robot, context=[*goals.T, sheet, seconds / self.robot.period])._replace(world=terrain)
+    def placed(self, robot: Robot, sheet: Tensor, terrain: Terrain, lengths: Tensor | None = None) -> State:
+        """The states in which robots begin the courses on their sheets [B], whose routes have `lengths`."""
+        goals = torch.tensor(
+            [[*each.goal, 1] if len(each.goal) > 2 else [*each.goal, 0, 0] for each in terrain.courses]
+        ).float()
+        x, y, *heading = goals[sheet.long()].T
+        lengths = terrain.distance_at(robot, sheet) if lengths is None else lengths
+        limit = (self.settings.time_limit + TIME_FACTOR * lengths / self.speed) / self.robot.period
+        context = [x, y, sheet, limit, torch.full_like(x, self.settings.tolerance), *heading]
+        return State.of(robot, context=context)._replace(world=terrain)
 
     def starts(self, count: int, chance: Chance) -> State:
         x, y, sheet = self._places[:, chance.integers(self._places.shape[1], count)]
@@ -99,24 +107,35 @@ class Navigate(Task):
         )
 
     def scenario(self, drive: DriveSettings | None = None) -> Courses:
-        """Episodes in generated worlds, or in `drive.map`, where a start or goal that is left out is random."""
-        if drive is None or not (drive.map or drive.start or drive.goal):
-            return Courses(self, partial(_generated_course, self.robot.radius))
-        if not drive.map:
-            raise RobolearnError("start= and goal= need a map=; map=sample comes with robolearn")
-        plan = FloorPlan(read_map(drive.map), self.robot.radius)
-        return Courses(
-            self,
-            lambda *episode: random_course(plan, Chance(episode[0], "episode", episode[1]), drive.start, drive.goal),
-        )
+        if drive is not None and drive.map:
+            return Courses.in_map(self, drive)
+        if drive is not None and (drive.start or drive.goal or drive.known):
+            raise RobolearnError("start=, goal= and known= need a map=; map=sample comes with robolearn")
+        return Courses(self, partial(_generated_course, self.size), drive)
+
+    def loop_settings(self) -> dict[str, Any]:
+        outline = np.array(self.robot.polygon or corners(Disc(0, 0, self.robot.radius))[:-1])
+        normals = (np.roll(outline, -1, 0) - outline) @ [[0, -1], [1, 0]]
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        stopping = self.speed * (self.robot.dead_time + self.robot.period + self.speed / self.robot.acceleration)
+        return {
+            "half_width": self.robot.half_width,
+            "outline": np.column_stack([normals, (normals * outline).sum(1)]).tolist(),
+            "tolerance": self.settings.tolerance,
+            "view": max(self.reach + 0.4 * self.speed, stopping + self.robot.radius, 1.7),  # as far as the policy reads
+            "sight": max(0.8 * self.reach, self.size.reach),  # the most clearance that it tells apart
+            "braking_reach": float(self.footprint.radius.max()) + 0.25,
+            "progress_a_metre": self.progress_a_metre,
+        }
 
     def example(self) -> State:
-        return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(4, 1).unbind(0))
+        return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(7, 1).unbind(0))
 
     def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
         context = torch.cat([state.context[:2], torch.arange(state.size)[None].float(), state.context[3:]])
         return state._replace(
-            context=context, world=Terrain(inputs["clearance_grid"], inputs["distance_grid"], inputs["to_unit"][0])
+            context=context,
+            world=Terrain(inputs["clearance_grid"], inputs["distance_grid"], inputs["room_grid"], inputs["to_unit"][0]),
         )
 
     def features(self, state: State) -> list[Tensor]:
@@ -137,14 +156,22 @@ class Navigate(Task):
     def succeeded(self, state: State) -> Tensor:
         robot = state.robot
         return (
-            (from_goal(robot, state) < self.settings.tolerance)
+            (from_goal(robot, state) < state.context[4])
+            & (heading_error(robot, state) < HEADING_TOLERANCE)
             & (robot.v.abs() < AT_REST[0])
             & (robot.w.abs() < AT_REST[1])
         )
 
+    def clearance(self, state: State) -> Tensor:
+        return self._within(state.world.clearance, state)
+
     def obstacle_clearance(self, state: State) -> Tensor:
+        """The braking check keeps to the space that is known to be free."""
+        return self._within(state.world.room, state)
+
+    def _within(self, grids: Tensor, state: State) -> Tensor:
         places = state.world.places(*self.footprint.centres(state.robot), state.context[2])
-        return (sample(state.world.clearance, *places) - self.footprint.radius).amin(0)
+        return (sample(grids, *places) - self.footprint.radius).amin(0)
 
     def route(self, state: State) -> Tensor:
         return state.world.distance_at(state.robot, state.context[2])
@@ -156,13 +183,11 @@ class Navigate(Task):
         return [Disc(float(state.context[0]), float(state.context[1]), self.settings.tolerance)]
 
 
-def _generated_course(radius: float, seed: int | str, number: int) -> Course:
+def _generated_course(size: Size, seed: int | str, number: int) -> Course:
     """A new world with a random course. A world too crowded to hold one is drawn again."""
     for attempt in itertools.count():
         chance = Chance(seed, "world", number, attempt)
         with contextlib.suppress(ValueError):
-            course = random_course(generated_plan(radius, chance), chance)
-            fields = course.plan.fields(course.goal)
-            course.plan.forget()
-            return course._replace(fields=fields)
+            course = random_course(generated_plan(size, chance), chance)
+            return course._replace(distance=course.plan.distance(course.goal))
     raise AssertionError

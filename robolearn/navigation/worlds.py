@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robolearn.navigation.route import ROOM, FloorPlan, OccupancyMap
+from robolearn.navigation.occupancy import OccupancyMap
+from robolearn.navigation.route import ROOM, Size
+from robolearn.navigation.terrain import FloorPlan
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Box, Disc, Shape, corners
 
@@ -13,11 +15,12 @@ CELLS = 200  # along each side
 
 
 def world_size(radius: float) -> float:
-    return min(max(36 * radius, 5.0), CELLS * 0.05)
+    return min(max(36 * radius, 6.0), CELLS * 0.05)
 
 
-def generated_plan(radius: float, chance: Chance | None) -> FloorPlan:
-    """A random square world for a robot of this `radius`; without `chance`, an empty hall."""
+def generated_plan(robot: Size, chance: Chance | None) -> FloorPlan:
+    """A random square world for a robot of this size; without `chance`, an empty hall."""
+    radius = robot.radius
     cell = world_size(radius) / CELLS
     cells = max(CELLS, math.ceil(24 * radius / cell))
     size, shapes = cells * cell, []
@@ -26,7 +29,7 @@ def generated_plan(radius: float, chance: Chance | None) -> FloorPlan:
         kinds = [(_clutter,), (_posts,), (_rooms,), (_rooms, _clutter), (_dead_ends,), (_dead_ends, _clutter)]
         makers = kinds[generator.integers(len(kinds))]
         shapes = [shape for make in makers for shape in make(generator, size, radius, 1 / len(makers) ** 2)]
-    return FloorPlan(rasterised(shapes, Area(0, size, 0, size), cell), radius, whole=True)
+    return FloorPlan(rasterised(shapes, Area(0, size, 0, size), cell), robot, whole=True)
 
 
 def rasterised(shapes: Sequence[Shape], area: Area, cell: float) -> OccupancyMap:
@@ -86,7 +89,7 @@ def _rooms(generator: np.random.Generator, size: float, radius: float, share: fl
         if high[axis] - low[axis] < 2.5 * smallest:
             continue
         cut, along = generator.uniform(low[axis] + smallest, high[axis] - smallest), 1 - axis
-        width = 2 * (radius + ROOM) + 0.08 + radius * generator.exponential(0.8)
+        width = 2 * (0.8 * radius + ROOM) + 0.08 + radius * generator.exponential(0.8)
         door, thickness = (
             generator.uniform(low[along], max(low[along], high[along] - width)),
             radius * generator.uniform(0.3, 1.5),

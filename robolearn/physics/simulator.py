@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from types import TracebackType
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.physics.laser import scan
+from robolearn.config.robot import RobotSettings
+from robolearn.physics.laser import LaserScan, lidar_scan, scan
 from robolearn.physics.world import World
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
@@ -21,6 +23,8 @@ class Simulator(Dynamics):
     def __init__(self, scenario: Scenario, chance: Chance, window: bool = False) -> None:
         self.scenario, self.task, self.chance, self.window = scenario, scenario.task, chance, window
         self.worlds: list[World] = []
+        self.robots: Sequence[RobotSettings] = ()
+        """Each run's robot, where that is not the task's."""
 
     def __enter__(self) -> "Simulator":
         return self
@@ -33,12 +37,13 @@ class Simulator(Dynamics):
             self.worlds.pop().close()
 
     def reset(self, state: State) -> State:
-        robot = self.task.robot
-        state = state.with_history(robot.steps(robot.dead_time))
+        robots = self.robots or [self.task.robot] * state.size
+        state = state.with_history(max(robot.steps(robot.dead_time) for robot in robots))
+        self._noise = torch.tensor([[*[robot.position_noise] * 2, robot.yaw_noise, 0, 0] for robot in robots]).T
         self.worlds += [World(self.window) for _ in range(state.size - len(self.worlds))]
         for run in range(state.size):
             starts = [(each.motion[:, run].tolist(), each.pending[..., run].tolist()) for each in state.robots]
-            self.worlds[run].build(self.scenario.scenery(state.take(torch.tensor([run]))), robot, starts)
+            self.worlds[run].build(self.scenario.scenery(state.take(torch.tensor([run]))), robots[run], starts)
         return state
 
     def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor) -> tuple[Robot, ...]:
@@ -54,11 +59,18 @@ class Simulator(Dynamics):
             poses = zip(runs.tolist(), robots[0].motion[:3].T.tolist())
             ranges = np.stack([scan(self.worlds[run], pose, localiser.bearings.numpy()) for run, pose in poses], 1)
             robots = (localiser.locate(robots[0], torch.from_numpy(ranges).float()), *robots[1:])
-        settings = self.task.robot
-        if not (settings.position_noise or settings.yaw_noise):
+        if not self._noise.any():
             return robots
-        spread = torch.tensor([settings.position_noise, settings.position_noise, settings.yaw_noise, 0, 0])[:, None]
-        return tuple(robot.with_motion(robot.motion + spread * self.chance.normal(5, len(runs))) for robot in robots)
+        return tuple(
+            robot.with_motion(robot.motion + self._noise[:, runs] * self.chance.normal(5, len(runs)))
+            for robot in robots
+        )
+
+    def scan(self, run: int, state: State) -> LaserScan:
+        """What the scenario's lidar reports in a run, whose true state is a single `state`."""
+        assert self.scenario.lidar is not None
+        pose = cast(tuple[float, float, float], tuple(state.robot.motion[:3, 0].tolist()))
+        return lidar_scan(self.worlds[run], self.scenario.lidar, pose, self.scenario.movers(state), self.chance)
 
     def contacts(self, runs: Tensor) -> Tensor:
         return torch.tensor([self.worlds[run].touched for run in runs.tolist()])

@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from robolearn.report import palette
 from robolearn.report.candidates import Fan, fan_of
 from robolearn.robot.scenery import Area, Box, Disc, Shape, corners
 from robolearn.robot.state import State
+from robolearn.runtime.loop import ControlLoop
 from robolearn.tasks.base import Task
 from robolearn.tasks.scenario import Scenario
 
@@ -58,10 +60,14 @@ class Recorder:
 
     def __init__(self) -> None:
         self.decisions: list[Fan | None] = []
+        self.views: list[Mapping[str, Any]] = []
         self.has_positive_value = False
 
-    def __call__(self, controller: Controller, state: State, decided: tuple[State, Decision] | None) -> None:
+    def __call__(
+        self, loop: ControlLoop, controller: Controller, state: State, decided: tuple[State, Decision] | None
+    ) -> None:
         self.has_positive_value = controller.positive_value is not None
+        self.views.append(loop.view())
         self.decisions.append(decided and fan_of(controller, state, *decided))
 
     def gif(self, scenario: Scenario, trace: Trace) -> bytes:
@@ -83,14 +89,17 @@ class Recorder:
         scenery.begin(Image.new("RGBA", canvas.size))
         scenery.grid()
         for shape in scenario.scenery(first):
-            scenery.shape(shape, palette.WALL)
-        way_out = "following V+" if self.has_positive_value else "following the path"
+            scenery.shape(shape, palette.UNSEEN if scenario.lidar else palette.WALL)
+        way_out = "following V+" if self.has_positive_value else "recovering"
         last = len(self.decisions)
         for step in [*range(0, last, stride), last]:
             canvas.begin(Image.new("RGB", canvas.size, palette.FLOOR))
             for shape in world.markings(trace.truth.take(torch.tensor([step]))):
                 canvas.shape(shape, palette.TARGET)
             canvas.image.paste(scenery.image, mask=scenery.image)
+            _draw_view(canvas, self.views[min(step, last - 1)], scenario.origin)
+            for mover in scenario.movers(trace.truth.take(torch.tensor([step]))):
+                canvas.shape(mover, palette.OPPONENT)
             for index, trail in enumerate(poses[:, : step + 1, :2]):
                 canvas.line(trail, palette.OPPONENT if index else palette.OURS, 2)
             for escaped in (each for each in range(step) if (fan := self.decisions[each]) and fan.escaping):
@@ -120,6 +129,19 @@ def _view(world: Task, poses: np.ndarray) -> Area:
     if world.obstacles() and max(right - left, top - bottom) < 15:
         return Area(left - 0.3, right + 0.3, bottom - 0.45, top + 0.45)
     return Area(low[0], high[0], low[1], high[1])
+
+
+def _draw_view(canvas: Canvas, view: Mapping[str, Any], origin: Sequence[float]) -> None:
+    """What the control loop knows: its live map, its route, the latest scan, and the movers that it tracks."""
+    for name, colour, radius in (("obstacles", palette.INK, 0.03 * canvas.scale), ("scan", palette.BALL, 1.2 * FINE)):
+        for x, y in np.reshape(canvas.pixels(view.get(name, np.zeros((0, 2))) - origin), (-1, 2)).tolist():
+            canvas.pen.rectangle((x - radius, y - radius, x + radius, y + radius), fill=colour)
+    if len(view.get("route", ())) > 1:
+        canvas.line(view["route"] - origin, palette.SUCCESS, 1)
+    for track in view.get("movers", ()):
+        place = track[:2] - origin
+        canvas.line(corners(Disc(place[0], place[1], 0.36)), palette.INK, 1)
+        canvas.line([place, place + 1.5 * track[2:4]], palette.INK, 1.5)
 
 
 def _draw_candidates(canvas: Canvas, decision: Fan) -> None:
@@ -163,11 +185,20 @@ def _draw_caption(canvas: Canvas, font: ImageFont.FreeTypeFont | ImageFont.Image
 
 def _colour_table() -> Image.Image:
     """One palette for all frames, so that nothing flickers: the value scale, and each paint fading into the floor."""
-    paints = (palette.WALL, palette.INK, palette.OURS, palette.OPPONENT, palette.ESCAPE, palette.BALL, palette.GRID)
+    paints = (
+        palette.WALL,
+        palette.INK,
+        palette.OURS,
+        palette.OPPONENT,
+        palette.ESCAPE,
+        palette.BALL,
+        palette.GRID,
+        palette.SUCCESS,
+    )
     pairs = [(paint, ground) for paint in paints for ground in (palette.FLOOR, palette.TARGET)] + [
         (palette.INK, "white")
     ]
-    fades = [np.linspace(ImageColor.getrgb(paint), ImageColor.getrgb(ground), 10) for paint, ground in pairs]
+    fades = [np.linspace(ImageColor.getrgb(paint), ImageColor.getrgb(ground), 9) for paint, ground in pairs]
     scale = palette.by_rank(np.linspace(0, 1, 40))
     table = Image.new("P", (1, 1))
     table.putpalette(np.concatenate([*fades, scale, (scale + 250) / 2]).astype(np.uint8).tobytes())

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 FLOOR, GRID, WALL, TARGET, INK = "#f7f8fa", "#e6e9ee", "#4a5260", "#cdeed6", "#1d2430"
 OURS, OPPONENT, SUCCESS, ESCAPE, BALL = "#266bdb", "#e04a40", "#2a9d58", "#e8930c", "#ff8c1a"
+UNSEEN = "#c3c7ce"  # walls, where the robot knows only those that it has scanned
 
 _WORST_TO_BEST = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
 

@@ -16,6 +16,7 @@ from robolearn.report import palette
 from robolearn.report.candidates import fan_of
 from robolearn.robot.scenery import Box
 from robolearn.robot.state import State
+from robolearn.runtime.loop import ControlLoop
 
 ABOVE_FLOOR = 0.03
 DOTS = 3  # drawn for each step of a path, so that dots merge into a line
@@ -70,7 +71,9 @@ class Window:
             )
             pybullet.createMultiBody(0, -1, visual, (shape.x, shape.y, 0), physicsClientId=client)
 
-    def __call__(self, controller: Controller, state: State, decided: tuple[State, Decision] | None) -> None:
+    def __call__(
+        self, loop: ControlLoop, controller: Controller, state: State, decided: tuple[State, Decision] | None
+    ) -> None:
         if decided is None:
             return
         client, shown = self.simulator.worlds[0].client, fan_of(controller, state, *decided)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from robolearn.robot.kinematics import path, step_at
-from robolearn.robot.response import Response
 from robolearn.robot.state import Robot
+from robolearn.runtime.response import Response
 
 BRAKE_TRUST = 0.95  # the share of the identified deceleration that is counted on
 LAG_REMAINDER = 0.03  # the share of the speed at which a lagging robot counts as stopped
@@ -27,15 +27,21 @@ def stopping_paths(robot: Robot, commands: Tensor, response: Response, steps: in
     The braking is in closed form: each velocity falls by its acceleration limit or by its lag, whichever is slower.
     All of the pending commands count as dead time, which rounds it up.
     """
+    response, gain = response._replace(ramp=response.ramp * robot.condition[2:4]), robot.condition[:2]
     velocity, before = robot.velocity, []
-    for steady in response.steady(robot.pending).unbind(0):
+    for steady in (gain * response.steady(robot.pending)).unbind(0):
         velocity = velocity + response.change(velocity, steady)
         before.append(velocity.expand(commands.shape[1], -1, -1))
-    velocity = velocity + response.change(velocity, response.steady(commands).T[..., None])  # [A, 2, B]
+    velocity = velocity + response.change(velocity, gain * response.steady(commands).T[..., None])  # [A, 2, B]
     ramp, fade = BRAKE_TRUST * response.ramp, 1 - response.rate
-    later = torch.arange(steps + 1)[:, None, None, None]
+    stretch = (
+        (gain / robot.condition[2:4]).amax(0).clamp_min(1.0)
+    )  # a weaker robot takes longer, in the same number of steps
+    later = torch.arange(steps + 1.0)[:, None, None, None]
+    later, lengths = later + (stretch - 1) * (later - 1).relu(), 1 + (stretch - 1) * (later > 0)
     speed = velocity.abs()
     braking = velocity.sign() * torch.maximum(speed - later * ramp, speed * fade**later)
-    velocities = torch.cat([*(each[None] for each in before), braking])
-    x, y, yaw = path(step_at(velocities, period), robot)
-    return Robot(x, y, yaw, velocities.movedim(2, 0), robot.pending)
+    earlier = [each[None] for each in before]
+    velocities = torch.cat([*earlier, braking])
+    x, y, yaw = path(step_at(torch.cat([*earlier, braking * lengths]), period), robot)
+    return Robot(x, y, yaw, velocities.movedim(2, 0), robot.pending, robot.condition)

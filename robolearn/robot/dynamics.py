@@ -5,15 +5,11 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from robolearn.robot.chance import Chance
 from robolearn.robot.state import Robot, State
 
 
 class Dynamics(ABC):
     """Advances a batch of runs. `runs` [B] numbers those still going by their place in the batch given to `reset`."""
-
-    chance: Chance
-    """The random stream of the sensors' noise, if there is any."""
 
     def reset(self, state: State) -> State:
         """Begin runs from any state, moving ones too, and return that state as this dynamics holds it."""

@@ -17,7 +17,7 @@ def stepped(robot: Robot, step: Tensor, velocity: Tensor) -> Robot:
     heading = torch.add(robot.yaw, turn, alpha=0.5)
     cos, sin = heading.cos(), heading.sin()
     x, y = robot.x + cos * ahead - sin * left, robot.y + sin * ahead + cos * left
-    return Robot(x, y, robot.yaw + turn, velocity, robot.pending)
+    return Robot(x, y, robot.yaw + turn, velocity, robot.pending, robot.condition)
 
 
 def path(steps: Tensor, start: Robot | None = None) -> tuple[Tensor, Tensor, Tensor]:

@@ -11,7 +11,7 @@ from torch import Tensor
 from robolearn.robot.fields import sample
 
 DISC_SIDES = 24
-FINEST, MOST_CELLS, SURROUND = 0.02, 1_000_000, 2.0  # of the table of distances: its cell, their number, metres round
+TABLE_CELL, TABLE_CELLS, SURROUND = 0.02, 1_000_000, 2.0  # the table's least cell, most cells, and margin
 
 
 class Box(NamedTuple):
@@ -99,7 +99,7 @@ class Obstacles:
         """The grid, its lower left corner and its size. Beyond it, all points are far from the shapes."""
         low, high = torch.tensor([point for shape in self.shapes for point in corners(shape)]).float().aminmax(dim=0)
         low, size = low - SURROUND, high - low + 2 * SURROUND
-        counts = (size / max(FINEST, math.sqrt(size.prod() / MOST_CELLS))).ceil().long().tolist()
+        counts = (size / max(TABLE_CELL, math.sqrt(size.prod() / TABLE_CELLS))).ceil().long().tolist()
         xs, ys = (
             start + (torch.arange(count) + 0.5) * (extent / count) for start, extent, count in zip(low, size, counts)
         )

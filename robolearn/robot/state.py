@@ -9,6 +9,10 @@ from torch import Tensor
 
 from robolearn.robot.chance import Chance
 
+NOMINAL = torch.tensor([1.0, 1, 1, 1, 0, 1e3])[:, None]
+"""A robot's condition: its gains in speed and turn rate, and its two accelerations, as shares of its model's; the
+clearance that it keeps beyond the task's; and the highest speed that it may be commanded."""
+
 
 class Robot(NamedTuple):
     """One robot in each of B runs."""
@@ -18,6 +22,7 @@ class Robot(NamedTuple):
     yaw: Tensor  # [B] radians, not wrapped
     velocity: Tensor  # [2, B] speed and turn rate
     pending: Tensor  # [K, 2, B] the last K commands, oldest first
+    condition: Tensor  # [6, B] see `NOMINAL`
 
     @classmethod
     def at(cls, x: Tensor | float, y: Tensor | float, yaw: Tensor | float, v: Tensor | float = 0.0) -> "Robot":
@@ -26,10 +31,10 @@ class Robot(NamedTuple):
         return cls.of(torch.stack(parts))
 
     @classmethod
-    def of(cls, motion: Tensor, pending: Tensor | None = None) -> "Robot":
+    def of(cls, motion: Tensor, pending: Tensor | None = None, condition: Tensor = NOMINAL) -> "Robot":
         """Robots from a table [5, B] of x, y, yaw, v and w."""
         pending = motion.new_zeros(0, 2, motion.shape[1]) if pending is None else pending
-        return cls(motion[0], motion[1], motion[2], motion[3:], pending)
+        return cls(motion[0], motion[1], motion[2], motion[3:], pending, condition.expand(-1, motion.shape[1]))
 
     @property
     def v(self) -> Tensor:
@@ -46,7 +51,7 @@ class Robot(NamedTuple):
 
     def with_motion(self, motion: Tensor) -> "Robot":
         """These robots with their poses and velocities replaced by a table [5, B]."""
-        return Robot.of(motion, self.pending)
+        return Robot.of(motion, self.pending, self.condition)
 
     def with_history(self, length: int) -> "Robot":
         """Keep `length` commands. If that many are not known, the robots were told to hold their velocity."""

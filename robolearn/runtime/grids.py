@@ -1,6 +1,9 @@
 """Shortest paths on a grid of cells."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,3 +63,39 @@ class GridGraph:
         reached, (nearest, away) = np.isfinite(distances), self.nearest
         finite = np.where(reached, distances, distances.max(where=reached, initial=0) + np.float32(cut_off))
         return finite.ravel()[nearest] + np.float32(OFF_PATH_COST) * away
+
+
+def distance_within(free: Mask, most: int) -> Grid:
+    """Each cell's distance to the nearest that is not `free`, in cells and at most `most`, which is at most 127.
+
+    It is an exact distance transform that gives up beyond `most`, and so takes a fraction of the time and memory.
+    """
+    squares = np.multiply(free, most * most, dtype=np.int16)
+    for axis in range(2):
+        source = squares.copy()
+        for shift in range(1, min(most, free.shape[axis])):
+            near, far = ((slice(None),) * axis + (part,) for part in (slice(None, -shift), slice(shift, None)))
+            shifted = source + np.int16(shift * shift)
+            np.minimum(squares[near], shifted[far], out=squares[near])
+            np.minimum(squares[far], shifted[near], out=squares[far])
+    return np.sqrt(squares, dtype=np.float32)
+
+
+def clearance_of(free: Mask, cell: float, reach: float, depth: int = 4) -> Grid:
+    """The signed distance to the edge of free space in metres, up to `reach` in it and `depth` cells beyond it."""
+    inside = distance_within(free, min(math.ceil(reach / cell) + 1, 127))
+    inside -= distance_within(~free, depth) if depth else 0
+    inside -= np.where(free, np.float32(0.5), np.float32(-0.5 if depth else 0.5))
+    return np.multiply(inside, np.float32(cell), out=inside)
+
+
+def crop(grid: NDArray[Any], low: Any, shape: Sequence[int], fill: Any) -> NDArray[Any]:
+    """The part of a grid [..., rows, columns] from row and column `low` on, with `fill` wherever that lies outside."""
+    part = np.full((*grid.shape[:-2], *shape), fill, grid.dtype)
+    spans = [
+        (max(first, 0), min(first + size, whole), first) for first, size, whole in zip(low, shape, grid.shape[-2:])
+    ]
+    (top, bottom, row), (left, right, column) = spans
+    if top < bottom and left < right:
+        part[..., top - row : bottom - row, left - column : right - column] = grid[..., top:bottom, left:right]
+    return part

@@ -146,7 +146,7 @@ class Task(ABC):
         By default the route's fall, scaled so that going on at full speed for ever is worth as much as the target.
         """
         route = self.route(state)
-        return None if route is None else route * (-2 * (1 - self.discount) / (self.speed * self.robot.period))
+        return None if route is None else route * self.progress_a_metre
 
     def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
         """The commands of `count` exploration runs [steps, 2, count]: random actions, each held for a random time."""
@@ -182,9 +182,9 @@ class Task(ABC):
 
     def scenario(self, drive: DriveSettings | None = None) -> Scenario:
         """Where episodes play, under the settings of `drive`."""
-        if drive is not None and (drive.map or drive.start or drive.goal):
-            raise RobolearnError(f"map=, start= and goal= are not for a run of {self.settings.name}, which has no map")
-        return Scenario(self)
+        if drive is not None and (given := drive.navigation_keys):
+            raise RobolearnError(f"{given[0]}= is not for a run of {self.settings.name}, which has no map")
+        return Scenario(self, drive)
 
     def example(self) -> State:
         """A single state, for its shapes and the default context."""
@@ -193,6 +193,10 @@ class Task(ABC):
     def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
         """The state with whatever further `inputs` the task's control loop gives the policy."""
         return state
+
+    def loop_settings(self) -> dict[str, Any]:
+        """Whatever else the task's control loop needs to know, as plain data."""
+        return {}
 
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
         return steps >= self.step_limit
@@ -221,6 +225,10 @@ class Task(ABC):
         return self.limited(torch.tensor(self.actions(), dtype=torch.float32).T.contiguous())
 
     @property
+    def progress_a_metre(self) -> float:
+        return -2 * (1 - self.discount) / (self.speed * self.robot.period)
+
+    @property
     def margin(self) -> float:
         """The clearance that the controller keeps in hand."""
         return (BRAKED_MARGIN if self.brakes else MARGIN) if self.settings.margin is None else self.settings.margin
@@ -240,6 +248,7 @@ class Task(ABC):
     def observe(self, state: State) -> Tensor:
         """All of V's inputs [F, B]."""
         robot, guided = state.robot, [] if self.guide is None else self.guide.features(state)
+        guided += [robot.condition[:4].clamp_max(1.0)] if self.settings.spread else []
         return rows([*self.features(state), *guided, robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
 
     def begin(self, state: State) -> State:

@@ -1,15 +1,20 @@
 """Where a task's episodes play. The controller learns of it only what `prepare` tells its control loop."""
 
 import copy
+import dataclasses
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from robolearn.config.commands import DriveSettings
+from robolearn.config.robot import LidarSettings, RobotSettings
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
-from robolearn.robot.scenery import Area, Shape
+from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.robot.state import State, join
 from robolearn.runtime.loop import ControlLoop
 
@@ -20,22 +25,52 @@ if TYPE_CHECKING:
 class Scenario:
     """All episodes play among the task's own obstacles. A subclass may give each its own."""
 
-    def __init__(self, task: "Task") -> None:
+    lidar: LidarSettings | None = None
+    """What the control loops get scans from, if anything."""
+
+    origin: Sequence[float] = (0.0, 0.0)
+    """The user's coordinates of the simulation's origin. States are single precision, so they must stay near it."""
+
+    def __init__(self, task: "Task", drive: DriveSettings | None = None) -> None:
         self.task = copy.copy(task)
-        self.task.footprint, self.task.exact = outline(task.robot), True
         """The task by which episodes are simulated and judged."""
+        self.task.footprint, self.task.exact = outline(task.robot), True
+        self.mixture = drive is not None and drive.mixture
 
     def starts(self, seed: int, numbers: Sequence[int]) -> State:
         """The starts of some episodes. Each depends on nothing but the seed and its number."""
         return join([self.task.open_starts(1, Chance(seed, "episode", number)) for number in numbers])
 
+    def robot(self, seed: int, number: int) -> RobotSettings:
+        """An episode's robot: the task's, or in a mixture that robot with flaws drawn at random."""
+        robot, draw = self.task.robot, np.random.default_rng(Chance(seed, "robot", number).seed)
+        if not self.mixture:
+            return robot
+        gain, strength = robot.gain * draw.uniform(0.7, 1.2), math.exp(draw.uniform(math.log(0.5), math.log(10)))
+        return dataclasses.replace(
+            robot,
+            pose_age=robot.pose_age + 0.1 * int(draw.integers(4)),
+            dead_time=robot.dead_time + 0.1 * int(draw.integers(3)),
+            gain=gain,
+            late_gain=0.7 * robot.gain if draw.random() < 0.3 else None,
+            acceleration=strength * robot.acceleration,
+            angular_acceleration=strength * robot.angular_acceleration,
+            position_noise=draw.uniform(0, 0.03),
+            yaw_noise=draw.uniform(0, math.radians(2)),
+        )
+
     def prepare(self, loop: ControlLoop, state: State) -> None:
         """Tell a new control loop what a user would, before the episode that begins in a single state."""
         loop.reset(state.context[:, 0].tolist())
+        loop.time_limit = self.task.step_limit * self.task.robot.period
 
     def scenery(self, state: State) -> Sequence[Shape]:
         """The obstacles in the episode of a single state."""
         return self.task.obstacles()
+
+    def movers(self, state: State) -> Sequence[Disc]:
+        """What a lidar sees beside the scenery in a single state, at its time."""
+        return ()
 
     def area(self, state: State) -> Area:
         return self.task.area

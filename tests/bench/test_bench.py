@@ -4,7 +4,7 @@ import pytest
 from helpers import QUICK_ARGUMENTS, command, results_of
 
 from robolearn import Disc
-from robolearn.bench.crossing import cross, cross_with_mppi
+from robolearn.bench.crossing import cross
 from robolearn.formats.runs import load_run
 
 

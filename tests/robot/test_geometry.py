@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from robolearn import Box, Chance, Disc, Robot, wrap
 from robolearn.errors import RobolearnError
-from robolearn.navigation.route import FloorPlan, OccupancyMap
-from robolearn.navigation.terrain import random_course
+from robolearn.navigation.occupancy import OccupancyMap
+from robolearn.navigation.terrain import FloorPlan, random_course
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.footprint import cover, outline
 from robolearn.robot.kinematics import path, step_between, stepped

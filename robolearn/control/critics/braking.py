@@ -16,7 +16,8 @@ SPEED_MARGIN = 0.015  # seconds: the margin grows with speed, as the checked pos
 
 
 class BrakingCritic(Critic):
-    """Forbids candidates after which the robot could not stop `task.braking_margin` short of every obstacle."""
+    """Forbids candidates after which the robot could not stop `task.braking_margin` short of every obstacle,
+    and those that are faster than the robot's condition allows."""
 
     def __init__(self, controller: "Controller") -> None:
         super().__init__(controller)
@@ -26,6 +27,8 @@ class BrakingCritic(Critic):
         moved = sweep * torch.linspace(1, 0, steps + 1).cumsum(0)
         checked = (moved / SPACING).floor().diff(prepend=-torch.ones(1)) > 0
         checked[-1] = True
+        forward = self.task.commands[0][self.task.commands[0] > 0]
+        self.slowest = float(forward.min() if len(forward) else speed) + 1e-4  # which caution never forbids
         self.checked = history + checked.nonzero()[:, 0]
         """The steps of the way to rest at which the clearance is read."""
 
@@ -40,4 +43,7 @@ class BrakingCritic(Critic):
         room = task.obstacle_clearance(poses).reshape(speed.shape) - SPEED_MARGIN * speed
         least, margin = room.amin(0), task.settings.braking_margin
         # Where even braking at once comes closer than the margin, whatever comes no closer than that is allowed.
-        return scores.allowing(least[:-1] >= least[-1:].clamp_max(margin + 2 * task.robot.position_noise))
+        slow = candidates.commands[:1].T.abs() <= state.robot.condition[5].clamp_min(self.slowest)
+        return scores.allowing(slow).allowing(
+            least[:-1] >= torch.minimum(least[-1:], margin + state.robot.condition[4])
+        )

@@ -1,0 +1,77 @@
+"""Reads a sensor_msgs/LaserScan as real drivers write it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from robolearn.errors import RobolearnError
+from robolearn.runtime.grids import Grid, Mask
+
+OPEN_RUN = 5  # so many beams in a row without a return look into open space; fewer were dropped, and prove nothing
+BODY = 0.01  # a return this close to the footprint is from the robot itself
+
+
+class Sweep(NamedTuple):
+    """A scan in the frame of the pose that it was read at."""
+
+    pose: tuple[float, float, float]  # of the lidar
+    first: float  # the bearing of the first beam; bearings rise
+    increment: float
+    free: Grid  # [N] how far each beam shows free space
+    hit: Mask  # [N] whether it ends on something
+    reach: float
+    infinite: bool  # whether every beam says outright that nothing is in reach
+
+    def ends(self, beyond: float = 0.0) -> NDArray[np.float64]:
+        """The point [N, 2] where each beam ends, or some way `beyond` that."""
+        angles = self.pose[2] + self.first + self.increment * np.arange(len(self.free))
+        return self.pose[:2] + (self.free + beyond)[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
+
+    def spare(self, x: Any, y: Any) -> Grid:
+        """How far the beams on both sides of each point go past it. Negative where it was not seen to be free."""
+        dx, dy = (np.asarray(each - own, np.float32) for each, own in zip((x, y), self.pose))
+        turn = np.arctan2(dy, dx) - np.float32(math.remainder(self.pose[2] + self.first, math.tau))
+        turn += np.float32(math.tau) * (turn < 0)
+        beams = math.ceil(math.tau / self.increment) + 2
+        closed = len(self.free) * self.increment > math.tau - 1.5 * self.increment
+        free = np.append(self.free, np.full(max(beams - len(self.free), 1), self.free[0] * closed, np.float32))
+        return np.minimum(free[:-1], free[1:]).take(
+            (turn * np.float32(1 / self.increment)).astype(np.int32), mode="clip"
+        ) - np.sqrt(dx * dx + dy * dy)
+
+
+def mounted(pose: Sequence[float], mounting: Sequence[float]) -> tuple[float, float, float]:
+    """The pose of something mounted on a robot at `pose`."""
+    cos, sin, (x, y, yaw) = math.cos(pose[2]), math.sin(pose[2]), mounting
+    return pose[0] + cos * x - sin * y, pose[1] + sin * x + cos * y, pose[2] + yaw
+
+
+def read_scan(scan: Any, pose: Sequence[float], mounting: Sequence[float], outline: NDArray[np.float64]) -> Sweep:
+    """`outline` [E, 3] has the footprint's edges as (a, b, c), with a x + b y < c inside."""
+    try:
+        ranges = np.array(scan.ranges, np.float32).ravel()
+        first, increment, nearest, reach = map(
+            float, (scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max)
+        )
+    except (AttributeError, TypeError, ValueError):
+        raise RobolearnError("a scan needs ranges, angle_min, angle_increment, range_min and range_max") from None
+    if len(ranges) < 2 or not (1e-4 < abs(increment) < 1 and math.isfinite(first) and reach > max(nearest, 0)):
+        ranges, first, increment, reach = np.zeros(2, np.float32), 0.0, 1.0, 1.0  # it shows nothing
+    if increment < 0:
+        ranges, first, increment = ranges[::-1], first + increment * (len(ranges) - 1), -increment
+    reach = min(reach, 100.0)
+    hit, silent = (
+        (ranges >= max(nearest, 1e-3)) & (ranges < reach),
+        np.isnan(ranges) | (ranges == 0) | (ranges >= reach),
+    )
+    runs = ndimage.maximum_filter1d(ndimage.minimum_filter1d(silent, OPEN_RUN), OPEN_RUN)
+    free = np.where(hit, ranges, np.float32(reach) * runs)
+    on_robot = Sweep(
+        mounted((0, 0, 0), mounting), first, increment, free, hit, reach, bool((ranges >= reach).mean() > 0.9)
+    )
+    own = hit & (on_robot.ends() @ outline[:, :2].T < outline[:, 2] + BODY).all(1)
+    return on_robot._replace(pose=mounted(pose, mounting), free=free * ~own, hit=hit & ~own)
