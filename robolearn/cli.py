@@ -26,7 +26,20 @@ from robolearn.errors import RobolearnError, require_extra
 from robolearn.formats.folders import OUTPUTS, unique_name
 
 BAD_INPUT, INTERRUPTED = 1, 130
-PATH_KEYS = {"out", "run", "model", "map", "known", "log", "holdout", "source", "task.source", "cylinders", "maps"}
+PATH_KEYS = {
+    "out",
+    "run",
+    "model",
+    "map",
+    "known",
+    "people",
+    "log",
+    "holdout",
+    "source",
+    "task.source",
+    "cylinders",
+    "maps",
+}
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
 
 Checker = Callable[[dict[str, Any]], Any]

@@ -7,7 +7,9 @@ braking_margin: 0.025
 
 # How it is learned
 worlds: 96
-margin: 0.01
+rounds: 45
+people_rounds: 30
+spread: 0.5
 horizon: 3.0
 hold_time: 0.2
 lookahead_time: 0.3

@@ -7,6 +7,4 @@ braking: false  # the speed is fixed
 route: false  # it is the test of P-, so the learner gets no planner
 
 # How it is learned
-hold_time: 0.5
-lookahead_time: 0.6
 paper_horizon: 6.0

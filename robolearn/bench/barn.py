@@ -3,16 +3,11 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-import torch
-from torch import Tensor
+from typing import Any, cast
 
 from robolearn.config.commands import DriveSettings
 from robolearn.errors import RobolearnError
-from robolearn.navigation.critics import from_goal
 from robolearn.navigation.scenario import Courses
-from robolearn.navigation.task import Navigate
 from robolearn.navigation.terrain import Course, FloorPlan, random_course
 from robolearn.navigation.worlds import rasterised
 from robolearn.robot.chance import Chance
@@ -42,14 +37,13 @@ def read_cylinders(file: str) -> list[list[Shape]]:
     return list(worlds.values())
 
 
-class BarnRules(Navigate):
+class CylinderWorlds(Courses):
     """The clock stops within 1 m of the goal, and at 100 s."""
 
-    def succeeded(self, state: State) -> Tensor:
-        return from_goal(state.robot, state) < ARRIVAL
-
-    def time_is_up(self, state: State, steps: int) -> Tensor:
-        return torch.full((state.size,), steps >= self.robot.steps(TIME_LIMIT))
+    def starts(self, seed: int, numbers: Sequence[int]) -> State:
+        state = super().starts(seed, numbers)
+        state.context[3] = self.task.robot.steps(TIME_LIMIT)
+        return state
 
 
 def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]], drive: DriveSettings | None = None) -> Courses:
@@ -59,4 +53,6 @@ def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]], drive: DriveSe
         plan = FloorPlan(rasterised(worlds[number], AREA, CELL), task.size)
         return random_course(plan, Chance(), START, GOAL)._replace(shapes=worlds[number])
 
-    return Courses(BarnRules(task.settings, task.robot, task.limits), course, drive)
+    scenario = CylinderWorlds(task, course, drive)
+    cast(Any, scenario.task).arrival = ARRIVAL
+    return scenario

@@ -21,8 +21,11 @@ from robolearn.evaluation.episodes import Batch, Evaluation, simulate
 from robolearn.formats.folders import MANIFEST
 from robolearn.formats.runs import Run
 from robolearn.jobs.exporting import export
+from robolearn.navigation.crowd import Crossings
+from robolearn.navigation.people import at_time
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
+from robolearn.robot.state import State
 from robolearn.runtime.loop import Reply, Request
 from robolearn.runtime.runtime import Runtime
 from robolearn.tasks.scenario import Scenario
@@ -55,20 +58,24 @@ def exported(run: Run) -> Path:
 def cross(run: Run, scenario: Scenario, episodes: int, driver: str = "export", seed: int = 0) -> Record:
     """Each episode alone, from a fresh control loop. `driver` is one of `config.bench.DRIVERS`."""
     controller, task = run.controller, run.controller.task
-    shared: Policy = Policy(controller.without_value() if driver == "V at zero" else controller)
+    shared: Policy = Policy(
+        controller.without_value(driver == "risk at zero") if driver.endswith("at zero") else controller
+    )
     if driver == "export":
         shared = ExportedPolicy(controller, exported(run))
 
-    def episode(number: int) -> Batch:
+    def episode(number: int) -> tuple[Batch, tuple[float, bool] | None]:
         policy = shared
         with torch.random.fork_rng(), Simulator(scenario, Chance()) as simulator:
             if driver.startswith("MPPI"):
                 torch.manual_seed(number)
                 model = controller.projection if driver == "MPPI" else ideal(task.robot)
                 policy = MppiPolicy(MppiController(task, model, tuned(driver == "MPPI", task.robot.dead_time)))
-            return simulate(policy, simulator, scenario, seed, range(number, number + 1))
+            batch = simulate(policy, simulator, scenario, seed, range(number, number + 1))
+        peopled = isinstance(scenario, Crossings) or cast(Any, scenario).drive.people
+        return batch, _encounters(scenario, scenario.starts(seed, [number]), batch.trace) if peopled else None
 
-    batches = list(spread(episode, range(episodes)))
+    batches, encounters = zip(*spread(episode, range(episodes)))
     trace, times = (
         Trace.joined([batch.trace for batch in batches]),
         1000 * np.concatenate([batch.seconds for batch in batches]),
@@ -76,4 +83,18 @@ def cross(run: Run, scenario: Scenario, episodes: int, driver: str = "export", s
     record = dataclasses.asdict(Evaluation.of(trace.outcome, trace.length, trace.period, float(np.median(times))))
     record |= {"mean_ms": float(times.mean()), "slow_ms": float(np.quantile(times, 0.99))} | manners(trace)
     record["seconds"] = torch.where(trace.outcome == Outcome.SUCCESS, trace.length * trace.period, -1).tolist()
+    if encounters[0] is not None:
+        gaps, towards = np.array(encounters).T
+        record |= {"drove_into": int(towards.sum()), "least_distance": float(np.median(gaps))}
     return record | {"stops": dict(sum((batch.stops for batch in batches), Counter()))}
+
+
+def _encounters(scenario: Scenario, start: State, trace: Trace) -> tuple[float, bool]:
+    """Of one episode among people: the least distance kept, and whether it ended with the robot driving into one."""
+    paths = start.world.courses[0].people
+    states = trace.in_world(start.world).truth
+    gaps, last = cast(Any, scenario.task).from_people(states), states.take(torch.tensor([states.size - 1]))
+    ahead, left = last.robot.sees(*at_time(paths, float(last.time))[:2])
+    nearest = torch.hypot(ahead, left).argmin()
+    closing = last.robot.v * ahead[nearest] / torch.hypot(ahead, left)[nearest]
+    return max(float(gaps.min()), 0.0), bool(gaps[-1] < 0 and closing > 0.1)

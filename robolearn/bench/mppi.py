@@ -2,7 +2,7 @@
 braking check. Of the loop's knowledge of the robot it gets the age of the measurement, and no estimate."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from pytorch_mppi import MPPI
@@ -17,6 +17,7 @@ from robolearn.control.policy import Policy
 from robolearn.learning.identification import OBEDIENT
 from robolearn.models.projection import Projection
 from robolearn.navigation.critics import ArrivalCritic
+from robolearn.navigation.risk import PeopleCritic
 from robolearn.robot.state import NOMINAL, Robot, State
 from robolearn.tasks.base import Task
 
@@ -32,6 +33,9 @@ class Tuning(NamedTuple):
     room: float = 0.15  # clearance under which `nearness` is paid
     nearness: float = 3.0
     speed: float = 1.0  # the share of the top speed that it may command
+    berth: float = 0.6  # the distance from a mover under which `shyness` is paid
+    shyness: float = 20.0
+    growth: float = 0.1  # m/s by which a mover is taken to grow, for the doubt in its prediction
 
 
 def tuned(with_projection: bool, dead_time: float) -> Tuning:
@@ -55,7 +59,7 @@ class MppiController(Controller):
 
     def __init__(self, task: Task, model: Projection, tuning: Tuning) -> None:
         super().__init__(task, model, nn.Identity(), 1)
-        self.tuning, self.checks = tuning, [BrakingCritic(self), ArrivalCritic(self)]
+        self.tuning, self.checks = tuning, [BrakingCritic(self), ArrivalCritic(self), PeopleCritic(self)]
         least, most = task.commands.aminmax(dim=1)
         most = most * torch.tensor([tuning.speed, 1])
         self.planner = MPPI(
@@ -74,7 +78,7 @@ class MppiController(Controller):
 
     def _robots(self, rows: Tensor) -> Robot:
         table = rows.T.contiguous()
-        return Robot.of(table[:5], table[5:].unflatten(0, (self.projection.history, 2)))
+        return Robot.of(table[:5], table[5:].unflatten(0, (self.projection.history, 2)), self.state.robot.condition)
 
     def _rows(self, robot: Robot) -> Tensor:
         return torch.cat([robot.motion, robot.pending.flatten(0, 1)]).T
@@ -88,12 +92,23 @@ class MppiController(Controller):
         clearance = self.task.clearance(state).reshape(SAMPLES, HORIZON)
         distance = state.world.distance_at(robot, state.context[2]).reshape(SAMPLES, HORIZON)
         crashed = (clearance < 0).cummax(1).values
+        if (movers := state.world.movers[..., 0][:, state.world.movers[-1, :, 0] > 0, None, None]).numel():
+            times = self.projection.period * torch.arange(1, HORIZON + 1)
+            poses = robot._replace(
+                **{name: getattr(robot, name).reshape(SAMPLES, HORIZON) for name in ("x", "y", "yaw")}
+            )
+            gap = (
+                cast(Any, self.task).body.gap(*poses.sees(*(movers[:2] + times * movers[2:4]))).amin(0)
+                - tuning.growth * times
+            )
+            distance = distance + tuning.shyness * (1 - gap / tuning.berth).relu().square()
         return (
             distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()
         ).sum(1)
 
     def decide(self, state: State, timer: Tensor) -> Decision:
-        self.state = state = state.with_robot(state.robot._replace(condition=NOMINAL))
+        condition = torch.cat([state.robot.condition[:1], NOMINAL[1:]])  # with any speed limit
+        self.state = state = state.with_robot(state.robot._replace(condition=condition))
         command: Tensor = self.planner.command(self._rows(state.robot)[0])[:, None]
         candidate, scores = Candidates(self, state, command), Scores(*torch.zeros(2, 1, 1))
         for check in self.checks:

@@ -22,12 +22,22 @@ class DriveSettings(CommandSettings):
     sensing: str = choice("map", "map", "lidar")  # what the controller gets: the world's map, or scans
     known: str | None = None  # the map that the controller gets, if not the world's
     boxes: int = number(0, least=0, most=1000)  # put into the world, and into no map
+    people: Any = None  # how many walk about, or the file of a recording
+    legs: bool = False  # whether the lidar sees people's legs, and not discs
     mixture: bool = False  # whether each episode draws a robot with other flaws
     robot: dict[str, Any] = field(default_factory=dict)
     task: dict[str, Any] = field(default_factory=dict)
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)
+        if isinstance(self.people, str) and self.people.isdecimal():
+            vars(self)["people"] = int(self.people)
+        if not (
+            self.people is None
+            or isinstance(self.people, str)
+            or (type(self.people) is int and 0 <= self.people <= 200)
+        ):
+            raise RobolearnError(f"people must be a number from 0 to 200, or a recording's file, not {self.people}")
         if self.start is not None and len(self.start) != 3:
             raise RobolearnError(f"start must be [x,y,yaw], not {self.start}")
         if self.goal is not None and len(self.goal) not in (2, 3):
@@ -36,7 +46,7 @@ class DriveSettings(CommandSettings):
     @property
     def navigation_keys(self) -> list[str]:
         """The keys given that only a task with maps can use."""
-        keys = ("map", "start", "goal", "known", "boxes")
+        keys = ("map", "start", "goal", "known", "boxes", "people", "legs")
         return [key for key in keys if getattr(self, key)] + ["sensing"] * (self.sensing != "map")
 
 

@@ -24,12 +24,14 @@ class TaskSettings(Settings):
     braking: bool = True  # whether the braking check guards the obstacles
     braking_margin: float = number(0.025, least=0, most=1)  # the least clearance on the way to a stop
     spread: float = number(0.2, least=0, most=1)  # the share of practice runs on a robot that is weaker than its model
+    smoothness: float = number(0.01, least=0, most=1)  # seconds that a full change of command costs
     route: bool = True  # whether the learner may compute routes to the target
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
     hold_time: float | None = number(None, above=0, most=2)  # seconds between two decisions in refinement
     lookahead_time: float | None = number(
         None, above=0, most=2
     )  # for which an action is projected, after the dead time
+    rounds: int | None = number(None, least=1)  # the most rounds of refinement, if fewer than method.rounds
     patience: int = number(8, least=1)  # rounds without gain after which refinement stops
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
     paper_horizon: float | None = number(None, least=0.5)  # the horizon of method=paper, if it is another
@@ -77,6 +79,8 @@ class NavigateSettings(TaskSettings):
     task_class = "robolearn.navigation.task:Navigate"
     tolerance: float = number(least=0.1, most=5)
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
+    people_rounds: int = number(0, least=0, most=1000)  # of learning the people's part of V
+    people_caution: float = number(20.0, least=0, most=1000)  # what a certain contact costs, in V's units
 
 
 BUILT_IN: dict[str, type[TaskSettings]] = {

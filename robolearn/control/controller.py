@@ -51,6 +51,8 @@ class Controller(nn.Module):
         super().__init__()
         self.task, self.projection, self.lookahead = task, projection, lookahead
         self.value, self.positive_value, self.opponent = value, positive_value, opponent
+        self.risk: Mlp | None = None
+        """The people's part of V, for a task that has people."""
         self.braking_steps = steps_to_stop(projection.response, *task.commands.abs().amax(1).tolist())
         self.critics, self.recovery = [critic(self) for critic in task.critics], task.recovery(self)
         self.expect(noise)
@@ -60,14 +62,24 @@ class Controller(nn.Module):
         self.noise, self.training_noise = noise, NOISE_FACTOR * noise
         self._confusion = _confusion(self.task.commands, self.training_noise) if noise else None
 
-    def without_value(self) -> "Controller":
-        """The same controller with V at zero, to show what learning adds."""
+    def without_value(self, risk_only: bool = False) -> "Controller":
+        """The same controller with V, or only the people's part of it, at zero: to show what learning adds."""
         blank = Mlp([len(cast(Tensor, self.value.mean)), 1], Chance())
-        return Controller(self.task, self.projection, blank, self.lookahead, None, self.opponent, self.noise)
+        return Controller(
+            self.task,
+            self.projection,
+            self.value if risk_only else blank,
+            self.lookahead,
+            None,
+            self.opponent,
+            self.noise,
+        )
 
-    def averaged(self, table: Tensor) -> Tensor:
+    def averaged(self, table: Tensor, state: State) -> Tensor:
         """A table [A, B] averaged over the action noise, which favours commands whose effect it cannot undo."""
-        return table if self._confusion is None else self._confusion @ table
+        if self._confusion is None:
+            return table
+        return table.lerp(self._confusion @ table, state.robot.condition[6] if self.task.settings.smoothness else 1.0)
 
     def opponent_commands(self, state: State) -> list[Tensor]:
         """The other robots' commands, from the hidden state: with P, this is P_nob (equation 15)."""
@@ -89,7 +101,7 @@ class Controller(nn.Module):
         scores = Scores(*torch.zeros(2, *candidates.shape))
         for critic in self.critics:
             scores = critic(candidates, scores)
-        scores = scores._replace(value=self.averaged(scores.value))
+        scores = scores._replace(value=self.averaged(scores.value, state))
         action, escaping, timer = self.recovery(candidates, scores, timer)
         return Decision(torch.stack([self.command(scores, action), *candidates.others]), scores, escaping, timer)
 

@@ -5,11 +5,14 @@ small as ours, and makes two jobs on the same cores thirty times slower. So torc
 a batch go to ours. Shards do not depend on the number of cores, and so neither do results.
 """
 
+import ctypes
 import math
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -32,6 +35,7 @@ def cores() -> int:
 def own_threads() -> Iterator[None]:
     """Take the cores from torch and give them to `shared`, for a block or a decorated function."""
     threads = torch.get_num_threads()
+    _keep_freed_memory()
     with ThreadPoolExecutor(cores(), initializer=work_alone) as pool:
         token = _team.set((cores(), pool))
         torch.set_num_threads(1)
@@ -40,6 +44,14 @@ def own_threads() -> Iterator[None]:
         finally:
             torch.set_num_threads(threads)
             _team.reset(token)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands large freed blocks back at once, and a third of a decision then goes on faulting them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in ((-1, 2**27), (-3, 2**24)):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+            ctypes.CDLL(None).mallopt(setting, size)
 
 
 def work_alone() -> None:

@@ -60,7 +60,7 @@ class Policy(nn.Module):
         """What the control loop needs to know, as plain data."""
         task, projection = self.controller.task, self.controller.projection
         example, limits = task.begin(task.example()), dataclasses.astuple(task.limits)
-        bulge = float((task.footprint.left.abs() + task.footprint.radius).max()) - task.robot.half_width
+        bulge = task.footprint.half_width - task.robot.half_width
         return {
             "task": task.settings.name,
             "period": task.robot.period,

@@ -35,7 +35,7 @@ def save_run(folder: Draft, settings: TrainSettings, controller: Controller, exp
     folder.write(
         CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=controller.lookahead, noise=controller.noise)
     )
-    networks = {name: getattr(controller, name) for name in ("value", "positive_value", "opponent")}
+    networks = {name: getattr(controller, name) for name in ("value", "positive_value", "opponent", "risk")}
     networks["guide"] = controller.task.guide
     weights = {name: network.state_dict() for name, network in networks.items() if network is not None}
     folder.write(WEIGHTS, packed(projection=controller.projection.tensors(), **weights))
@@ -73,6 +73,7 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
         Mlp.restored(weights["opponent"]) if "opponent" in weights else None,
         noise,
     )
+    controller.risk = Mlp.restored(weights["risk"]) if "risk" in weights else None
     return Run(stored.path, settings, controller)
 
 
@@ -81,5 +82,5 @@ def _migrate(values: dict[str, Any]) -> None:
     for group, key in (("task", "hold"), ("task", "lookahead"), ("method", "lookahead")):
         steps = values[group].pop(key)
         values[group][f"{key}_time"] = steps and steps / 10
-    values["task"]["spread"] = 0.0
+    values["task"]["spread"] = values["task"]["smoothness"] = 0.0
     values["task"]["braking"] = False  # V was learned without the check, and might stall against it

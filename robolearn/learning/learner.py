@@ -92,6 +92,9 @@ class Learner:
             self.bar.set_postfix_str(f"success inside P {refinement.success:.0%}", refresh=False)
             self.bar.update(refinement.round - self.bar.n)
         value.load_state_dict(refinement.best_weights)
+        refinement.imagined_steps += task.learn_more(
+            controller, self.fitter, chance.child("more"), self.bar.set_description
+        )
         positive_value = None
         if method.escape and task.settings.enclosed and task.guide is None:
             self.bar.set_description("fitting V+")

@@ -84,7 +84,10 @@ class Refinement:
 
     @property
     def finished(self) -> bool:
-        return self.round >= self.method.rounds or self.stale >= 2 * self.task.settings.patience
+        return (
+            self.round >= min(self.method.rounds, self.task.settings.rounds or math.inf)
+            or self.stale >= 2 * self.task.settings.patience
+        )
 
     @property
     def success(self) -> float:
@@ -115,7 +118,7 @@ class Refinement:
         self.log("refinement/scout_success", self.success, self.round)
         pause = max(self.trial_steps / (TRIAL_SHARE * method.runs * method.decisions), ROUNDS_BETWEEN_TRIALS)
         pause = min(pause if self.success >= PROMISING else math.inf, MOST_ROUNDS_BETWEEN_TRIALS)
-        if self.round - self.last_trial >= pause or self.round == method.rounds:
+        if self.round - self.last_trial >= pause or self.round in (method.rounds, self.task.settings.rounds):
             self._try()
 
     @torch.inference_mode()
@@ -124,9 +127,13 @@ class Refinement:
         controller, chance = self.controller, self.chance.child("trial")
         count = min(max(TRIAL_STEPS // self.task.step_limit, TRIAL_RUNS[0]), TRIAL_RUNS[1])
         start, margin = self.starts.own(count, chance), self.task.margin * TRIAL_MARGIN
+        start = self.starts.weakened(start, chance) if self.task.self_guided else start
         rollout, driver = controller.rollout(start, chance, controller.noise, margin), controller.driver(start.size)
         while len(rollout.runs) and verdict(rollout).score > to_beat:
             rollout.run(driver, steps=rollout.steps + 4)
+            if rollout.steps >= self.task.step_limit:  # a task's own clock may allow more, for a few slow runs
+                rollout.outcome[rollout.runs] = Outcome.TIMEOUT
+                break
         self.imagined_steps += rollout.total_steps
         return rollout
 

@@ -17,7 +17,7 @@ from robolearn.robot.driving import Driving
 FOLDS = 3
 PLENTY = 300.0  # seconds of driving, with which one fold is enough
 BLOCK_SECONDS = 4.0  # of driving that goes into a fold together
-CONFIDENCE = 2.5  # standard errors by which a model must beat the simple one
+CONFIDENCE = 1.2  # standard errors by which a model must beat the simple one
 SHORT, SHORT_GAIN = 60.0, 0.3  # a log of under so many seconds may not be typical, so a model must gain this share too
 THOROUGH = Effort(horizon=2.0, windows=2500, epochs=200)
 

@@ -10,7 +10,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.state import State, join
 from robolearn.tasks.base import Task
 
-GAINS, ACCELERATIONS = (0.6, 1.0), (0.4, 1.0)  # of the weaker robots, as shares of the model's
+GAINS, ACCELERATIONS = (0.4, 1.0), (0.3, 1.0)  # of the weaker robots, as shares of the model's
 FRESH_SHARE = 0.05  # of the runs, those that begin at the task's own starts
 
 
@@ -46,22 +46,22 @@ class Starts:
             sources.append(self.backward.states.take(self.backward.sample(count, chance)))
         ready = [
             self.ready(each)
-            for each in (*followed, *(self._weakened(each, chance) for each in sources if each))
+            for each in (*followed, *(self.weakened(each, chance) for each in sources if each))
             if each.size
         ]
         share, chosen = int((1 - FRESH_SHARE) * count / max(len(ready), 1)), []
         for source in ready:
             usable = (~task.terminal(source, task.margin)).nonzero()[:, 0]
             chosen.append(source.take(usable[chance.order(len(usable))[:share]]))
-        return join([self._weakened(self.own(count - sum(each.size for each in chosen), chance), chance), *chosen])
+        return join([self.weakened(self.own(count - sum(each.size for each in chosen), chance), chance), *chosen])
 
-    def _weakened(self, state: State, chance: Chance) -> State:
+    def weakened(self, state: State, chance: Chance) -> State:
         """Some robots with less gain, less acceleration or both. The control loop makes a stronger one match P."""
         count, robot = state.size, state.robot
         gain, acceleration = (
             chance.uniform(low, 2 * high - low, rows, count).clamp_max(1)
             for (low, high), rows in ((GAINS, 1), (ACCELERATIONS, 2))
         )
-        weaker = torch.cat([gain, gain, gain * acceleration, robot.condition[4:]])
+        weaker = torch.cat([gain, gain.clamp_min(0.65), acceleration, robot.condition[4:]])
         condition = torch.where(chance.happens(self.task.settings.spread, count), weaker, robot.condition)
         return state.with_robot(robot._replace(condition=condition))

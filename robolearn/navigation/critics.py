@@ -14,7 +14,7 @@ from robolearn.robot.state import Robot, State, wrap
 SETTLE = 0.7  # the robot brakes for good once it would stop within this share of the tolerance
 CREEP, AIMED = 0.3, 0.5  # recovery goes at this share of the speed, once within this angle of the path
 ON_HEADING = 0.035  # radians from the goal's heading, within which the robot stops turning
-RETREAT = 0.5  # seconds of backing up with which every escape but the first begins, for a robot that is wedged
+RETREAT = 0.5  # each escape begins by backing up for so many seconds more than the last, as the robot may be wedged
 
 
 def from_goal(robot: Robot, state: State) -> Tensor:
@@ -61,6 +61,7 @@ class RouteRecovery(Recovery):
         overshoot = robot.w * robot.w.abs() / (2 * task.robot.angular_acceleration)
         error = (torch.atan2(left, ahead) - overshoot).abs()  # once the turn has stopped
         onward = (robot.v / task.speed).clamp(0, CREEP) * 10 * (AIMED - error) - error
-        retreating = (waited >= self.cycle) & (waited.fmod(self.cycle) < self.wait + task.robot.steps(RETREAT))
+        retreat = task.robot.steps(RETREAT) * (waited / self.cycle).floor()
+        retreating = waited.fmod(self.cycle) < self.wait + retreat
         backward = -PRIORITY_STEP / 2 * (candidates.commands[:1].T >= 0)
         return torch.where(retreating, backward, onward.reshape(candidates.shape))

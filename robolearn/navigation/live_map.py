@@ -60,6 +60,11 @@ class LiveMap:
         free, evidence = sweep.spare(x, y) > 0, self.evidence[part]
         self.seen[part] |= free
         evidence -= free & (evidence > 0)
+        # A mover hides what it stands on, and that may be its own returns from before it was known to move.
+        moving = np.floor(
+            sweep.ends(DEPTH * self.cell)[sweep.hit & ~fixed & (sweep.free < SIGHT - self.cell)] / self.cell
+        ).astype(int)
+        self.evidence[moving[:, 1] - self.low[0], moving[:, 0] - self.low[1]] = 0
         columns, rows = np.floor(
             sweep.ends(DEPTH * self.cell)[fixed & (sweep.free < SIGHT - self.cell)].T / self.cell
         ).astype(int)

@@ -8,16 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robolearn.errors import RobolearnError
+from robolearn.navigation.movers import MOST_MOVERS, ROWS
 from robolearn.navigation.occupancy import Floor, OccupancyMap
 from robolearn.navigation.planner import Planner
 from robolearn.navigation.route import RoutedFloor, Size
 from robolearn.navigation.scans import Sweep, read_scan
+from robolearn.navigation.tracker import Tracker
 from robolearn.runtime.adaptation import Array, RobotEstimate
 from robolearn.runtime.grids import Grid
 from robolearn.runtime.loop import MAX_AGE, ControlLoop, Reply, Request, checked
 
 SCAN_GRACE = 0.3  # seconds by which a scan may be older than a pose, as lidars are slower
 SCAN_MARGIN = 0.02  # more clearance under a lidar, for the cell that a return falls into
+HEMMED_IN = 0.15  # the share of beams on obstacles well within reach, after which a scan with no return is blind
+WEDGED_AFTER = 7.5  # seconds without progress, after which the route avoids the gap ahead if it can
 PASSING = 0.5  # metres, and seconds at the present speed, within which a waypoint counts as passed
 FAR = 1e3  # where the policy is told that the goal is, while it drives to a waypoint
 
@@ -42,18 +46,36 @@ class NavigationLoop(ControlLoop):
         self._planner: Planner | None = None
         self._scanned_at: float | None = None
         self._sweep: Sweep | None = None
-        self._blind = False
+        self._blind, self.tracker = False, Tracker()
+
+    @property
+    def _size(self) -> Size:
+        return Size(self.about["half_width"] + self._clearance, self.about["radius"] + self._clearance)
+
+    def set_clearance(self, metres: float) -> None:
+        """Routes keep that clearance too, so gaps that are too narrow for it are closed."""
+        before = self._clearance
+        super().set_clearance(metres)
+        if self._clearance != before and self._given is not None:
+            try:
+                self.set_map(*self._given.floor.occupancy)
+            except RobolearnError:
+                self._clearance = before
+                raise
+        elif self._planner is not None:
+            self._planner.size = self._size
 
     def prepare_map(self, grid: Any, resolution: float, origin: Sequence[float]) -> RoutedFloor:
         """The slow half of `set_map`. It changes nothing, so another thread may call it while the robot drives."""
         occupancy, old = OccupancyMap.of(grid, resolution, origin), self._given
         if (
             old
+            and old.size == self._size
             and occupancy[1:] == old.floor.occupancy[1:]
             and np.array_equal(occupancy.free, old.floor.occupancy.free)
         ):
             return old
-        return RoutedFloor(Floor(occupancy, merge=True), Size(self.about["half_width"], self.about["radius"]))
+        return RoutedFloor(Floor(occupancy, merge=True), self._size)
 
     def set_map(self, grid: Any, resolution: float, origin: Sequence[float]) -> None:
         """Navigate in another map from the next step on. The goal stays, unless the robot no longer fits there.
@@ -65,7 +87,7 @@ class NavigationLoop(ControlLoop):
     def use_map(self, given: RoutedFloor) -> None:
         if given is self._given:
             return
-        old, self._given, self._planner = self._planner, given, None
+        old, self._given, self._planner, self.tracker = self._planner, given, None, Tracker()
         if old is not None and old.live is not None:
             self._planner = old.moved_to(given, self._motion(0)[:2])
         goal, self._goal = self._goal, None
@@ -108,7 +130,7 @@ class NavigationLoop(ControlLoop):
     def _local(self, motion: Array) -> tuple[Planner, Array]:
         """The planner, and a motion in its frame."""
         if self._planner is None:
-            self._planner = Planner(self.about, self._given, motion[:2])
+            self._planner = Planner(self.about, self._size, self._given, motion[:2])
         frame = self._planner.frame
         return self._planner, np.array([*frame.local(motion[:2]), motion[2] - frame.origin[2], *motion[3:]])
 
@@ -116,7 +138,7 @@ class NavigationLoop(ControlLoop):
         if (
             self._filter.jumped and self._scanned_at is not None
         ):  # the live map was drawn from poses that no longer hold
-            self._planner, self._filter.jumped = None, False
+            self._planner, self._filter.jumped, self.tracker = None, False, Tracker()
         if scan is None:
             return
         self._scanned_at = self._steps - age / self.period
@@ -125,12 +147,13 @@ class NavigationLoop(ControlLoop):
         planner, motion = self._local(self._motion(age / self.period))
         sweep = read_scan(scan, motion[:3].tolist(), self._mounting, self._outline)
         # A scan without a return is open space only if what was last seen could have passed out of reach.
-        last = self._sweep
-        vanished = not sweep.infinite if last is None else (last.hit & (last.free < 0.7 * last.reach)).mean() > 0.1
+        vanished = not sweep.infinite if self._sweep is None else self._hemmed_in
         self._blind = not sweep.hit.any() and (bool(vanished) or not sweep.free.any())
         if not self._blind:
             self._sweep = sweep
-            planner.see(sweep, sweep.hit, motion[:2].tolist())
+            fixed = self.tracker.update(sweep, self._scanned_at * self.period, self._filter.margin(2.0))
+            self._hemmed_in: bool = bool((fixed & (sweep.free < 0.7 * sweep.reach)).mean() > HEMMED_IN)
+            planner.see(sweep, fixed, motion[:2].tolist())
 
     def _surroundings(self, motion: Array) -> dict[str, Any] | str:
         if (
@@ -160,23 +183,44 @@ class NavigationLoop(ControlLoop):
             self._fresh[1] = max(self._fresh[1], before is None)
         if not planner.reachable(here):
             return "unreachable"
+        if self._carry[1] == round(WEDGED_AFTER / self.period) and not self._fresh[1] and planner.close_gap(here):
+            self._fresh[1] = 1
         middle, last = (planner.low[::-1] + planner.half + 0.5) * planner.cell, len(points) == 1
         heading = [0, 0] if self._goal.yaw is None else [self._goal.yaw - planner.frame.origin[2], 1]
         return {
             "motion": [[*here - middle, math.remainder(yaw, math.tau), v, w]],
-            "context": [*(planner.goal - middle if last else (FAR, FAR)), 0, 0, self._tolerance, *heading, 0],
+            "context": [*(planner.goal - middle if last else (FAR, FAR)), 0, 0, self._tolerance, *heading, 0, 0],
+            "movers": self._movers(here, middle),
             "clearance_grid": planner.clearance,
             "distance_grid": planner.distance if last else planner.distance + np.float32(4 * self.about["view"]),
             "room_grid": planner.room,
             "to_unit": np.eye(2, 3) / ((planner.half + 0.5) * planner.cell),
         }
 
+    def _movers(self, here: Array, middle: Array) -> Array:
+        """The most threatening movers [ROWS, MOST_MOVERS], as of the state that the policy is given."""
+        assert self._robot is not None
+        table = np.zeros((ROWS, MOST_MOVERS))
+        if len(self.tracker.tracks.unseen):
+            tracks = self.tracker.movers((self._steps + self._robot.delay - self._robot.model_delay) * self.period)
+            rows = [
+                tracks.position - middle[:, None],
+                *tracks[1:3],
+                np.sqrt(tracks.velocity_variance),
+                1 + 0 * tracks.unseen,
+            ]
+            chosen = np.vstack(rows)[:, tracks.threat(here[:, None]).argsort()[:MOST_MOVERS]]
+            table[:, : chosen.shape[1]] = chosen
+        return table
+
     def _condition(self, robot: RobotEstimate) -> list[float]:
-        *rows, margin, speed = super()._condition(robot)
-        return [*rows, margin + SCAN_MARGIN * (self._scanned_at is not None), speed]
+        rows = super()._condition(robot)
+        rows[4] += SCAN_MARGIN * (self._scanned_at is not None)
+        return rows
 
     def view(self) -> dict[str, Array]:
-        """In the map's frame [N, 2]: the `route`, the latest `scan`'s returns, and the live map's `obstacles`."""
+        """In the map's frame [N, 2]: the `route`, the latest `scan`'s returns, and the live map's `obstacles`; and
+        the `movers` [N, 4] with their velocities."""
         planner, seen = self._planner, {}
         if planner is None:
             return {}
@@ -185,4 +229,6 @@ class NavigationLoop(ControlLoop):
             seen["route"] = planner.route(here) if planner.reachable(here) else np.zeros((0, 2))
         if planner.live is not None and self._sweep is not None:
             seen["scan"], seen["obstacles"] = self._sweep.ends()[self._sweep.hit], planner.live.obstacles()
-        return {name: planner.frame.world(points) for name, points in seen.items()}
+        tracks = self.tracker.movers(self._steps * self.period)
+        movers = np.hstack([planner.frame.world(tracks.position.T), tracks.velocity.T @ planner.frame.turn])
+        return {name: planner.frame.world(points) for name, points in seen.items()} | {"movers": movers}

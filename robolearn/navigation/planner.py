@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 
 from robolearn.navigation.live_map import SIGHT, LiveMap
 from robolearn.navigation.occupancy import Frame
-from robolearn.navigation.route import RoutedFloor, Size, block_seeds, coarse_graph, coarsened, fine_graph, goal_seeds
+from robolearn.navigation.route import (
+    ROOM,
+    RoutedFloor,
+    Size,
+    block_seeds,
+    coarse_graph,
+    coarsened,
+    fine_graph,
+    goal_seeds,
+)
 from robolearn.navigation.scans import Sweep
 from robolearn.runtime.grids import Grid, Mask, clearance_of, crop
 
@@ -23,14 +32,20 @@ DRIFT = 0.8  # metres from the window's middle at which it is laid anew
 FINE_EVERY, COARSE_EVERY = 0.4, 1.2  # seconds between replans, with a lidar
 REGION = 36.0  # metres from the robot within which routes allow for the live map
 SLACK = 1.05  # blocks count as this much longer, so that no route leaves the window only to come back cheaper
+WEDGE_AHEAD, GAP_RADIUS = 0.8, 0.15  # metres: how far along the route a gap that stops the robot lies; how much is shut
 FORGET_AFTER = 5.0  # seconds without a route, after which obstacles out of sight are forgotten
 
 
 class Planner:
     """Positions are in metres along the axes of `frame`."""
 
-    def __init__(self, about: Mapping[str, Any], given: RoutedFloor | None, position: Any) -> None:
-        self.about, self.given, self.size = about, given, Size(about["half_width"], about["radius"])
+    clearance: Grid
+    distance: Grid
+    room: Grid  # the clearance within the space known to be free
+    _free_planned: Any
+
+    def __init__(self, about: Mapping[str, Any], size: Size, given: RoutedFloor | None, position: Any) -> None:
+        self.about, self.given, self.size = about, given, size
         self.frame = given.floor.frame if given else Frame(CELL, (round(position[0]), round(position[1]), 0.0))
         self.cell = self.frame.cell
         self.block = given.block if given else self.size.block(CELL)
@@ -46,12 +61,43 @@ class Planner:
         self.goal, self._far, self.low = goal, distances, None
         self._coarse, self._coarse_low, self._planned = distances, np.zeros(2, int), cast(Any, None)
         self._fine_age = self._coarse_age = math.inf
-        self._lost = 0.0
+        self._lost, self._closed = 0.0, list[Any]()
+
+    def close_gap(self, position: Any) -> bool:
+        """Route round the tightest place just ahead, at which the robot is wedged. False if there is no other way."""
+        ahead = downhill(self.distance, self._index(position))[: round(WEDGE_AHEAD / self.cell)]
+        tightest = min(ahead, key=self.clearance.__getitem__)
+        if self.clearance[tightest] >= self.size.radius + ROOM + self.cell:
+            return False
+        before = len(self._closed)
+        for closed in ([*self._closed, (tightest + self.low + 0.5)[::-1] * self.cell], self._closed):
+            self._closed, self._free_planned = closed, None
+            if self.live is not None:
+                self._plan_coarse(position)
+            elif self.given is not None:
+                graph = coarse_graph(self._without_gaps(self.given.blocks, 0), self.block * self.cell)
+                self._coarse = graph.distances(block_seeds(graph, self.goal, self.size))
+            self._plan_fine(self.low)
+            if self.reachable(position):
+                return len(closed) > before
+        return False
+
+    def _shut(self, low: Any, shape: Sequence[int], side: float) -> Mask:
+        """The cells or blocks of this `side` that lie in gaps found too tight."""
+        shut = np.zeros(shape, bool)
+        for gap in self._closed:
+            shut |= np.isfinite(
+                goal_seeds(shape, gap - np.flip(np.broadcast_to(low, 2)) * side, side, max(GAP_RADIUS, 0.75 * side))
+            )
+        return shut
+
+    def _without_gaps(self, blocks: Grid, low: Any) -> Grid:
+        return blocks * ~self._shut(low, blocks.shape[1:], self.block * self.cell)
 
     def moved_to(self, given: RoutedFloor, position: Any) -> "Planner":
         """A planner for another map, with what the scans have shown around the robot, which is at `position`."""
         assert self.live is not None
-        other = Planner(self.about, given, position)
+        other = Planner(self.about, given.size, given, position)
         here = other.frame.local(position).tolist()
         other.live, other._scanned = LiveMap(other.cell, other.block, here), True
         part, x, y = other.live.around(here, SIGHT)
@@ -144,6 +190,7 @@ class Planner:
             np.minimum(high, middle // 8 * 8 + REGION // side), self._blocks_low + self._blocks.shape[1:]
         ).astype(int)
         blocks = crop(self._blocks, low - self._blocks_low, np.maximum(high - low, 1).tolist(), 0)
+        blocks = self._without_gaps(blocks, low)
         if (
             self._planned is not None
             and np.array_equal(low, self._coarse_low)
@@ -158,7 +205,7 @@ class Planner:
             y, x = ((first + np.arange(size) + 0.5) * side for first, size in zip(low, shape))
             seeds = _with_edge(seeds, np.hypot(x - self.goal[0], y[:, None] - self.goal[1]).astype(np.float32))
         self._coarse, self._coarse_low, self._planned = graph.distances(seeds), low, blocks
-        self._free_planned: Any = None
+        self._free_planned = None
 
     def _plan_fine(self, low: Any) -> bool:
         free, self._fine_age = self._free(low, self.shape), 0.0
@@ -166,7 +213,7 @@ class Planner:
             return False
         self.low, self._free_planned = low, free
         self.clearance = clearance_of(free, self.cell, self.about["sight"])
-        graph = fine_graph(self.clearance, self.cell, self.size)
+        graph = fine_graph(self.clearance * ~self._shut(low, self.shape, self.cell), self.cell, self.size)
         assert self._coarse is not None
         rows, columns = (
             (first + np.arange(self.shape[0])) // self.block - offset for first, offset in zip(low, self._coarse_low)

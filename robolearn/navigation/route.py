@@ -13,9 +13,9 @@ from robolearn.errors import RobolearnError
 from robolearn.navigation.occupancy import MOST_CELLS, Floor, blocks_of
 from robolearn.runtime.grids import NEIGHBOURS, TIGHT, Grid, GridGraph, Mask, clearance_of, crop, tightness
 
-GAP_ROOM = 0.03  # to each side of the robot, in the narrowest gap that a route may take
+GAP_ROOM = 0.018  # to each side of the circles that cover the robot, in the narrowest gap that a route may take
 ROOM = 0.05  # around the circle that contains the robot, where it turns freely
-SQUEEZE_COST = 3.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
+SQUEEZE_COST = 15.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
 WIDE, WIDE_COST = 0.6, 0.25  # within this of a wall a metre costs up to this much extra, so routes keep to the middle
 LARGEST_BLOCK = 0.25  # metres, unless the map is huge
 MOST_BLOCKS = 700_000
@@ -39,7 +39,7 @@ class Size(NamedTuple):
     def weight(self, clearance: Grid) -> Grid:
         """What a metre costs at each clearance; 0 where the robot does not fit."""
         spare = clearance - np.float32(self.radius + ROOM)
-        squeeze = SQUEEZE_COST * np.clip(-spare / (self.radius + ROOM - self.needed), 0, 1)
+        squeeze = SQUEEZE_COST * np.square(np.clip(-spare / max(self.radius + ROOM - self.needed, 0.01), 0, 1))
         wide = WIDE_COST * np.clip((self.reach - clearance) / WIDE, 0, 1)
         return (tightness(spare) + squeeze + wide) * (clearance >= self.needed)
 

@@ -31,17 +31,25 @@ class Sweep(NamedTuple):
         angles = self.pose[2] + self.first + self.increment * np.arange(len(self.free))
         return self.pose[:2] + (self.free + beyond)[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
 
+    def beam_towards(self, x: Any, y: Any) -> NDArray[np.int32]:
+        """The last beam to the right of each point. It is past the last of all for a point outside the span."""
+        turn = np.arctan2(np.float32(y - self.pose[1]), np.float32(x - self.pose[0]))
+        turn -= np.float32(math.remainder(self.pose[2] + self.first, math.tau))
+        turn += np.float32(math.tau) * (turn < 0)
+        return (turn * np.float32(1 / self.increment)).astype(np.int32)
+
     def spare(self, x: Any, y: Any) -> Grid:
         """How far the beams on both sides of each point go past it. Negative where it was not seen to be free."""
-        dx, dy = (np.asarray(each - own, np.float32) for each, own in zip((x, y), self.pose))
-        turn = np.arctan2(dy, dx) - np.float32(math.remainder(self.pose[2] + self.first, math.tau))
-        turn += np.float32(math.tau) * (turn < 0)
-        beams = math.ceil(math.tau / self.increment) + 2
         closed = len(self.free) * self.increment > math.tau - 1.5 * self.increment
-        free = np.append(self.free, np.full(max(beams - len(self.free), 1), self.free[0] * closed, np.float32))
-        return np.minimum(free[:-1], free[1:]).take(
-            (turn * np.float32(1 / self.increment)).astype(np.int32), mode="clip"
-        ) - np.sqrt(dx * dx + dy * dy)
+        free = np.append(self.free, np.full(2, self.free[0] * closed, np.float32))
+        away = np.sqrt(np.square(np.float32(x - self.pose[0])) + np.square(np.float32(y - self.pose[1])))
+        return np.minimum(free[:-1], free[1:]).take(self.beam_towards(x, y), mode="clip") - away
+
+    def narrowed(self, angle: float) -> "Sweep":
+        """This scan with only the free space that holds if it is turned by up to `angle`."""
+        shown = np.where(self.free > 0, self.free, np.float32(np.inf))
+        free = ndimage.minimum_filter1d(shown, 2 * math.ceil(angle / self.increment) + 1)
+        return self._replace(free=np.where(self.free > 0, free, 0))
 
 
 def mounted(pose: Sequence[float], mounting: Sequence[float]) -> tuple[float, float, float]:

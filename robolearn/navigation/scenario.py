@@ -12,10 +12,11 @@ from robolearn.errors import RobolearnError
 from robolearn.navigation.boxes import with_boxes
 from robolearn.navigation.maps import read_map
 from robolearn.navigation.occupancy import Floor, OccupancyMap
+from robolearn.navigation.people import as_discs, at_time, walkers_in
 from robolearn.navigation.route import RoutedFloor
 from robolearn.navigation.terrain import Course, FloorPlan, Terrain, area_of, random_course, walls_of
 from robolearn.robot.chance import Chance
-from robolearn.robot.scenery import Area, Shape
+from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.scenario import Scenario
 
@@ -29,7 +30,9 @@ class Courses(Scenario):
     def __init__(self, task: Any, course: Callable[[int, int], Course], drive: DriveSettings | None = None) -> None:
         super().__init__(task, drive)
         self.course, self.drive = course, drive or DriveSettings()
-        self.lidar = task.robot.lidar if self.drive.sensing == "lidar" else None
+        self.lidar = task.robot.lidar if self.drive.sensing == "lidar" or self.drive.people else None
+        self.mapped = self.drive.sensing == "map"
+        """Whether the controller gets the world's own map."""
         self.known = RoutedFloor(Floor(read_map(self.drive.known), merge=True), task.size) if self.drive.known else None
 
     @classmethod
@@ -46,7 +49,7 @@ class Courses(Scenario):
         )
         if any(origin):
             scenario.origin = origin
-            if scenario.known is None and scenario.lidar is None:
+            if scenario.known is None and scenario.mapped:
                 scenario.known = RoutedFloor(Floor(OccupancyMap(free, resolution, (x, y, yaw)), merge=True), task.size)
         return scenario
 
@@ -56,12 +59,17 @@ class Courses(Scenario):
             courses = [
                 with_boxes(each, self.drive.boxes, Chance(seed, "boxes", n)) for each, n in zip(courses, numbers)
             ]
+        if count := self.drive.people:
+            courses = [
+                each._replace(people=walkers_in(each, count, Chance(seed, "people", n)))
+                for each, n in zip(courses, numbers)
+            ]
         x, y, yaw = torch.tensor([course.start for course in courses], dtype=torch.float32).T
         lengths = torch.tensor([min(each.plan.length(each.start, each.goal), 1e3) for each in courses])
         state = cast(Any, self.task).placed(
             Robot.at(x, y, yaw), torch.arange(len(x)).float(), Terrain.of(courses), lengths
         )
-        state.context[3] *= EXPLORING if self.lidar and not self.known else 1
+        state.context[3] *= 1 if self.mapped or self.known else EXPLORING
         return state
 
     def _course(self, state: State) -> Course:
@@ -71,7 +79,7 @@ class Courses(Scenario):
         course, (x, y) = self._course(state), self.origin
         if self.lidar:
             loop.set_lidar(self.lidar.x, self.lidar.y, self.lidar.yaw)
-        if self.known or not self.lidar:
+        if self.known or self.mapped:
             loop.use_map(self.known or course.plan.routed)
         loop.set_tolerance(float(state.context[4]))
         with contextlib.suppress(RobolearnError):  # a known map that differs may refuse the goal, and the robot stands
@@ -79,7 +87,11 @@ class Courses(Scenario):
 
     def scenery(self, state: State) -> Sequence[Shape]:
         course = self._course(state)
-        return [*(course.shapes or walls_of(course.plan)), *course.boxes]
+        return [*(walls_of(course.plan) if course.shapes is None else course.shapes), *course.boxes]
+
+    def movers(self, state: State) -> Sequence[Disc]:
+        paths, time = self._course(state).people, float(state.time)
+        return () if paths is None else as_discs(at_time(paths, time), time, self.drive.legs)
 
     def area(self, state: State) -> Area:
         return area_of(self._course(state).plan)

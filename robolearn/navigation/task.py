@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,15 +15,20 @@ from torch import Tensor
 from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import NavigateSettings
+from robolearn.control.controller import Controller
 from robolearn.errors import RobolearnError
+from robolearn.navigation.anticipation import learn_risk
 from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal, heading_error
+from robolearn.navigation.crowd import Crossings
 from robolearn.navigation.navigator import NavigationLoop
+from robolearn.navigation.people import at_time
+from robolearn.navigation.risk import Hull, PeopleCritic
 from robolearn.navigation.route import Size
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.terrain import Course, Terrain, random_course
 from robolearn.navigation.worlds import generated_plan, world_size
 from robolearn.robot.chance import Chance
-from robolearn.robot.fields import sample
+from robolearn.robot.fields import sample, sample_around
 from robolearn.robot.scenery import Disc, Shape, corners
 from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
@@ -39,11 +44,13 @@ STARTS_IN_A_WORLD = 300
 
 class Navigate(Task):
     """The context is the goal's x and y, the run's sheet of the state's `Terrain`, its step limit, the goal's
-    tolerance, its heading, and whether that heading counts."""
+    tolerance, its heading, whether that heading counts, and the run's column of the movers."""
 
     settings: NavigateSettings
-    critics = (*Task.critics, ArrivalCritic)
+    critics = (*Task.critics, ArrivalCritic, PeopleCritic)
     self_guided = True
+    arrival: float | None = None
+    """Where a benchmark stops the clock on first coming this near the goal, at whatever speed."""
     recovery, loop = RouteRecovery, NavigationLoop
 
     def __init__(self, settings: NavigateSettings, robot: RobotSettings, limits: Limits | None = None) -> None:
@@ -51,7 +58,8 @@ class Navigate(Task):
         super().__init__(dataclasses.replace(settings, speed=speed), robot, limits)
         self.step_limit = robot.steps(settings.time_limit + TIME_FACTOR * world_size(robot.radius) / speed)
         reach = max(robot.radius + 0.3 * speed + min(speed**2 / 2 / robot.acceleration, speed), 4 * robot.radius)
-        self.size, self.reach = Size(robot.half_width, robot.radius), reach
+        self.size, self.reach = Size(self.footprint.half_width, robot.radius), reach
+        self.body = Hull.of(robot)
         polar = [(0.0, 0), *((share * reach, bearing) for share, bearings in RINGS.items() for bearing in bearings)]
         self.ranges, bearings = torch.tensor(polar).T[..., None]
         self.probes = self.ranges * bearings.deg2rad().cos(), self.ranges * bearings.deg2rad().sin()
@@ -92,7 +100,7 @@ class Navigate(Task):
         x, y, *heading = goals[sheet.long()].T
         lengths = terrain.distance_at(robot, sheet) if lengths is None else lengths
         limit = (self.settings.time_limit + TIME_FACTOR * lengths / self.speed) / self.robot.period
-        context = [x, y, sheet, limit, torch.full_like(x, self.settings.tolerance), *heading]
+        context = [x, y, sheet, limit, torch.full_like(x, self.settings.tolerance), *heading, torch.zeros_like(x)]
         return State.of(robot, context=context)._replace(world=terrain)
 
     def starts(self, count: int, chance: Chance) -> State:
@@ -107,6 +115,10 @@ class Navigate(Task):
         )
 
     def scenario(self, drive: DriveSettings | None = None) -> Courses:
+        if drive is not None and (drive.map == "crowd" or isinstance(drive.people, str)):
+            if drive.map not in (None, "crowd"):
+                raise RobolearnError("a recording of people is crossed in the open, and takes no map=")
+            return Crossings(self, drive)
         if drive is not None and drive.map:
             return Courses.in_map(self, drive)
         if drive is not None and (drive.start or drive.goal or drive.known):
@@ -119,7 +131,7 @@ class Navigate(Task):
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         stopping = self.speed * (self.robot.dead_time + self.robot.period + self.speed / self.robot.acceleration)
         return {
-            "half_width": self.robot.half_width,
+            "half_width": self.size.half_width,
             "outline": np.column_stack([normals, (normals * outline).sum(1)]).tolist(),
             "tolerance": self.settings.tolerance,
             "view": max(self.reach + 0.4 * self.speed, stopping + self.robot.radius, 1.7),  # as far as the policy reads
@@ -129,13 +141,20 @@ class Navigate(Task):
         }
 
     def example(self) -> State:
-        return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(7, 1).unbind(0))
+        return State.of(Robot.at(torch.zeros(1), 0, 0), context=torch.zeros(8, 1).unbind(0))
 
     def with_maps(self, state: State, inputs: Mapping[str, Tensor]) -> State:
-        context = torch.cat([state.context[:2], torch.arange(state.size)[None].float(), state.context[3:]])
+        runs = torch.arange(state.size)[None].float()
+        context = torch.cat([state.context[:2], runs, state.context[3:7], runs])
         return state._replace(
             context=context,
-            world=Terrain(inputs["clearance_grid"], inputs["distance_grid"], inputs["room_grid"], inputs["to_unit"][0]),
+            world=Terrain(
+                inputs["clearance_grid"],
+                inputs["distance_grid"],
+                inputs["room_grid"],
+                inputs["to_unit"][0],
+                movers=inputs["movers"].movedim(0, -1),
+            ),
         )
 
     def features(self, state: State) -> list[Tensor]:
@@ -155,6 +174,8 @@ class Navigate(Task):
 
     def succeeded(self, state: State) -> Tensor:
         robot = state.robot
+        if self.arrival is not None:
+            return from_goal(robot, state) < self.arrival
         return (
             (from_goal(robot, state) < state.context[4])
             & (heading_error(robot, state) < HEADING_TOLERANCE)
@@ -163,15 +184,29 @@ class Navigate(Task):
         )
 
     def clearance(self, state: State) -> Tensor:
-        return self._within(state.world.clearance, state)
+        walls = self._within(state.world.clearance, state)
+        return torch.minimum(walls, self.from_people(state)) if self.exact else walls
+
+    def from_people(self, state: State) -> Tensor:
+        """The true distance [B] to the nearest person who counts for contacts."""
+        gaps = torch.full_like(state.time, 100)
+        for run, (sheet, time) in enumerate(zip(state.context[2].tolist(), state.time.tolist())):
+            if (paths := state.world.courses[int(sheet)].people) is not None and paths.shape[2]:
+                x, y, _, counts = at_time(paths, time)
+                gap = self.body.gap(*Robot.of(state.robot.motion[:, run, None]).sees(x, y))
+                gaps[run] = torch.where(counts > 0.5, gap, 100).min()
+        return gaps
+
+    def learn_more(self, controller: Controller, fitter: Any, chance: Chance, report: Callable[[str], None]) -> int:
+        return learn_risk(controller, fitter, chance, report)
 
     def obstacle_clearance(self, state: State) -> Tensor:
         """The braking check keeps to the space that is known to be free."""
         return self._within(state.world.room, state)
 
     def _within(self, grids: Tensor, state: State) -> Tensor:
-        places = state.world.places(*self.footprint.centres(state.robot), state.context[2])
-        return (sample(grids, *places) - self.footprint.radius).amin(0)
+        around = sample_around(grids, state.world.to_unit, state.robot, self.footprint.offsets, state.context[2])
+        return (around - self.footprint.radius).amin(0)
 
     def route(self, state: State) -> Tensor:
         return state.world.distance_at(state.robot, state.context[2])

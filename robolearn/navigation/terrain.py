@@ -12,6 +12,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from robolearn.errors import RobolearnError
+from robolearn.navigation.movers import PERSON_RADIUS
 from robolearn.navigation.occupancy import Floor, OccupancyMap
 from robolearn.navigation.route import ROOM, RoutedFloor, Size, fine_graph, goal_seeds
 from robolearn.robot.chance import Chance
@@ -22,6 +23,7 @@ from robolearn.runtime.grids import Grid, GridGraph, Mask, clearance_of, crop
 
 LEAST_APART = 3.0  # metres along the path, between a random start and its goal
 ATTEMPTS = 50
+SURE = 0.025  # metres to each side, beyond the least that a route needs
 EXACT_WITHIN = 2.2  # metres up to which a training world's clearance is exact
 
 
@@ -31,7 +33,9 @@ class FloorPlan(Floor):
     def __init__(self, occupancy: OccupancyMap, size: Size, whole: bool = False) -> None:
         super().__init__(occupancy, whole)
         self.size = size
-        self.clearance = clearance_of(self.free, self.cell, EXACT_WITHIN if whole else size.radius + ROOM + self.cell)
+        self.clearance = clearance_of(
+            self.free, self.cell, EXACT_WITHIN if whole else max(size.radius + ROOM, PERSON_RADIUS) + self.cell
+        )
         self.roomy = self.clearance >= size.radius + ROOM
         if not (self.clearance >= size.needed).any():
             raise RobolearnError("the robot fits nowhere in the map")
@@ -64,8 +68,8 @@ class FloorPlan(Floor):
         return far & self.roomy
 
     def distance(self, goal: Sequence[float]) -> Grid:
-        """The cost of the way from every cell to `goal`, in metres."""
-        graph = fine_graph(self.clearance, self.cell, self.size)
+        """The cost of the way from every cell to `goal` in metres, by gaps that the robot is sure to fit."""
+        graph = fine_graph(self.clearance, self.cell, self.size._replace(half_width=self.size.half_width + SURE))
         return graph.everywhere(
             graph.distances(goal_seeds(self.free.shape, self.frame.local(goal[:2]), self.cell, 0.75 * self.cell))
         )
@@ -85,6 +89,7 @@ class Course(NamedTuple):
     shapes: Sequence[Shape] | None = None  # the obstacles, where they are known better than from the plan's cells
     distance: Grid | None = None  # the plan's for the goal, in a world small enough to work it out for every cell
     boxes: Sequence[Shape] = ()  # obstacles that the plan lacks
+    people: Tensor | None = None  # [T, 4, N] their paths
 
 
 class Terrain(NamedTuple):
@@ -95,6 +100,7 @@ class Terrain(NamedTuple):
     room: Tensor  # likewise: the clearance within the space that is known to be free
     to_unit: Tensor  # [2, 3] from (x, y, 1) to coordinates from -1 to 1 within a sheet
     courses: Sequence[Course] = ()
+    movers: Tensor | None = None  # [ROWS, K, runs] as the controller has tracked them
 
     @classmethod
     def of(cls, courses: Sequence[Course]) -> "Terrain":

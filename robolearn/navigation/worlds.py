@@ -89,7 +89,7 @@ def _rooms(generator: np.random.Generator, size: float, radius: float, share: fl
         if high[axis] - low[axis] < 2.5 * smallest:
             continue
         cut, along = generator.uniform(low[axis] + smallest, high[axis] - smallest), 1 - axis
-        width = 2 * (0.8 * radius + ROOM) + 0.08 + radius * generator.exponential(0.8)
+        width = 2 * (0.7 * radius + ROOM) + 0.08 + radius * generator.exponential(0.8)
         door, thickness = (
             generator.uniform(low[along], max(low[along], high[along] - width)),
             radius * generator.uniform(0.3, 1.5),

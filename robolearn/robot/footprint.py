@@ -21,6 +21,14 @@ class Footprint(NamedTuple):
     left: Tensor  # [N, 1]
     radius: Tensor  # [N, 1]
 
+    @property
+    def offsets(self) -> Tensor:
+        return torch.cat([self.ahead, self.left, torch.ones_like(self.left)], 1)
+
+    @property
+    def half_width(self) -> float:
+        return float((self.left.abs() + self.radius).max())
+
     def centres(self, robot: Robot) -> tuple[Tensor, Tensor]:
         """The centres in the world, as x [N, B] and y [N, B]."""
         if len(self.ahead) == 1:

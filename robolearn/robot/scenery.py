@@ -8,7 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from robolearn.robot.fields import sample
+from robolearn.robot.fields import sample_around
+from robolearn.robot.state import Robot
 
 DISC_SIDES = 24
 TABLE_CELL, TABLE_CELLS, SURROUND = 0.02, 1_000_000, 2.0  # the table's least cell, most cells, and margin
@@ -89,14 +90,13 @@ class Obstacles:
         outside = (dx.relu().square() + dy.relu().square()).sqrt()
         return (outside + torch.maximum(dx, dy).clamp_max(0) - self.rounding).amin(0)
 
-    def tabulated(self, x: Tensor, y: Tensor) -> Tensor:
-        """`distance`, read from a fine grid, which is quicker for many points or shapes."""
-        grid, (left, bottom), (width, height) = self._table
-        return sample(grid, (x - left) * (2 / width) - 1, (y - bottom) * (2 / height) - 1)
+    def tabulated(self, robot: Robot, offsets: Tensor) -> Tensor:
+        """`distance` from points around robots, read from a fine grid, which is quicker for many points or shapes."""
+        return sample_around(*self._table, robot, offsets)
 
     @cached_property
-    def _table(self) -> tuple[Tensor, list[float], list[float]]:
-        """The grid, its lower left corner and its size. Beyond it, all points are far from the shapes."""
+    def _table(self) -> tuple[Tensor, Tensor]:
+        """The grid, and the matrix into its coordinates. Beyond it, all points are far from the shapes."""
         low, high = torch.tensor([point for shape in self.shapes for point in corners(shape)]).float().aminmax(dim=0)
         low, size = low - SURROUND, high - low + 2 * SURROUND
         counts = (size / max(TABLE_CELL, math.sqrt(size.prod() / TABLE_CELLS))).ceil().long().tolist()
@@ -104,7 +104,7 @@ class Obstacles:
             start + (torch.arange(count) + 0.5) * (extent / count) for start, extent, count in zip(low, size, counts)
         )
         grid = torch.cat([self.distance(xs[None], some[:, None]) for some in ys.split(16)])
-        return grid[None], low.tolist(), size.tolist()
+        return grid[None], torch.column_stack([(2 / size).diag(), -2 * low / size - 1])
 
     def ranges(self, x: Tensor, y: Tensor, angles: Tensor) -> Tensor:
         """How far rays from points [B] at `angles` [N, B] go before they meet a shape [N, B]; 1e6 if they never do."""

@@ -9,9 +9,10 @@ from torch import Tensor
 
 from robolearn.robot.chance import Chance
 
-NOMINAL = torch.tensor([1.0, 1, 1, 1, 0, 1e3])[:, None]
+NOMINAL = torch.tensor([1.0, 1, 1, 1, 0, 1e3, 1])[:, None]
 """A robot's condition: its gains in speed and turn rate, and its two accelerations, as shares of its model's; the
-clearance that it keeps beyond the task's; and the highest speed that it may be commanded."""
+clearance that it keeps beyond the task's; the highest speed that it may be commanded; and 1 unless it has been seen
+to turn without noise."""
 
 
 class Robot(NamedTuple):
@@ -22,7 +23,7 @@ class Robot(NamedTuple):
     yaw: Tensor  # [B] radians, not wrapped
     velocity: Tensor  # [2, B] speed and turn rate
     pending: Tensor  # [K, 2, B] the last K commands, oldest first
-    condition: Tensor  # [6, B] see `NOMINAL`
+    condition: Tensor  # [7, B] see `NOMINAL`
 
     @classmethod
     def at(cls, x: Tensor | float, y: Tensor | float, yaw: Tensor | float, v: Tensor | float = 0.0) -> "Robot":

@@ -20,6 +20,7 @@ REMEMBERED = 3.0  # seconds of commands
 GAIN_MEMORY, ERROR_MEMORY = 0.4, 4.0  # seconds
 BETTER = 0.6  # another hypothesis takes over once its error is under this share of the current one's
 SURPRISE = 0.12  # an error of this share of the largest command, and well beyond the usual, restores full caution
+UNREST = 0.015  # a usual error of the turn rate, as a share of the largest, from which it counts as noisy
 SETTLING = (0.2, 1.0)  # seconds of motion as predicted after which caution is gone: at first, and after a surprise
 
 Array = NDArray[np.float64]
@@ -42,11 +43,16 @@ class RobotEstimate:
         shape = len(self._delays), 2, len(ACCELERATIONS)
         self._errors, self._products, self._squares, self._gains = *np.zeros((3, *shape)), np.ones(shape)
         self._delay, self._levels, self._usual = 0, np.zeros(2, int), np.zeros(2)
-        self._settling = SETTLING[0]
+        self._settling, self._unrest = SETTLING[0], 0.0
         self.gain = np.ones(2)
         """Times the model's."""
         self.caution = 1.0
         """1 until the robot has been seen to move as predicted, and again whenever it does not; then down to 0."""
+
+    @property
+    def noisy(self) -> float:
+        """1 if the turn rate keeps missing its prediction, as under action noise, and 0 if it does not."""
+        return min(max(self._unrest / UNREST - 1, 0), 1)
 
     @property
     def delay(self) -> float:
@@ -87,6 +93,7 @@ class RobotEstimate:
         prior = 0.01 + (5 * self._usual[:, None]) ** 2  # noisy velocities move a gain only slowly
         self._gains = ((self._products + prior * self.gain[:, None]) / (self._squares + prior)).clip(*GAINS)
         self._choose()
+        self._unrest += (0.2 if miss[1] > self._unrest else 0.05) * (miss[1] - self._unrest)
         fitted = self._gains[self._delay, (0, 1), self._levels]
         self.gain = np.where(np.abs(fitted - self.gain) > 0.02 + self._usual, fitted, self.gain)
         if (miss > SURPRISE + 4 * self._usual).any():

@@ -146,7 +146,13 @@ class ControlLoop:
             self._clearance + CAUTIOUS_MARGIN * robot.caution + self._filter.margin(self.about["radius"] + 0.5 * top)
         )
         speed = top * (1 - (1 - CAUTIOUS_SPEED) * robot.caution)
-        return [*robot.gain * self._scale, *(np.minimum(acceleration, 1) if brakes else acceleration), margin, speed]
+        return [
+            *robot.gain * self._scale,
+            *(np.minimum(acceleration, 1) if brakes else acceleration),
+            margin,
+            speed,
+            robot.noisy,
+        ]
 
     def _see(self, scan: Any, age: float) -> None:
         if scan is not None:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -13,10 +13,12 @@ from torch import Tensor
 from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import TaskSettings
+from robolearn.control.controller import Controller
 from robolearn.control.critics.base import Critic
 from robolearn.control.critics.braking import BrakingCritic
 from robolearn.control.critics.collision import CollisionCritic
 from robolearn.control.critics.goal import GoalCritic, ProgressCritic
+from robolearn.control.critics.smoothness import SmoothnessCritic
 from robolearn.control.critics.value import ValueCritic
 from robolearn.control.recovery import Recovery
 from robolearn.errors import RobolearnError
@@ -46,7 +48,14 @@ class Task(ABC):
     initial_memory: Sequence[float] = ()
     """The task's memory when an episode begins. `remember` changes it."""
 
-    critics: Sequence[type[Critic]] = (ValueCritic, GoalCritic, CollisionCritic, ProgressCritic, BrakingCritic)
+    critics: Sequence[type[Critic]] = (
+        ValueCritic,
+        GoalCritic,
+        CollisionCritic,
+        ProgressCritic,
+        SmoothnessCritic,
+        BrakingCritic,
+    )
     """What scores the controller's candidates, in order."""
 
     recovery: type[Recovery] = Recovery
@@ -175,10 +184,9 @@ class Task(ABC):
         if self._obstacles is None:
             return torch.ones_like(state.robot.x)
         few = self.exact or len(self.footprint.radius) * len(self._obstacles.shapes) < 4
-        distance = (self._obstacles.distance if few else self._obstacles.tabulated)(
-            *self.footprint.centres(state.robot)
-        )
-        return (distance - self.footprint.radius).amin(0)
+        shapes, robot, footprint = self._obstacles, state.robot, self.footprint
+        distance = shapes.distance(*footprint.centres(robot)) if few else shapes.tabulated(robot, footprint.offsets)
+        return (distance - footprint.radius).amin(0)
 
     def scenario(self, drive: DriveSettings | None = None) -> Scenario:
         """Where episodes play, under the settings of `drive`."""
@@ -197,6 +205,10 @@ class Task(ABC):
     def loop_settings(self) -> dict[str, Any]:
         """Whatever else the task's control loop needs to know, as plain data."""
         return {}
+
+    def learn_more(self, controller: Controller, fitter: Any, chance: Chance, report: Callable[[str], None]) -> int:
+        """Learn `controller.risk` once V is learned, if a critic needs it. Returns the steps imagined."""
+        return 0
 
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
         return steps >= self.step_limit

@@ -1,0 +1,125 @@
+"""Finds and follows movers in the scans. A mover shows by standing where space was seen free, or by receding from
+where it stood. All returns near a track count as its own, so two legs are one person, as is one disc."""
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from robolearn.navigation.movers import COAST, PERSON_RADIUS, Tracks
+from robolearn.navigation.scans import Sweep
+from robolearn.runtime.grids import Mask
+
+COMPARED = (0.2, 0.5, 1.0)  # seconds back to the scans that a new one is compared with
+FARTHEST = 8.0  # metres within which movers are looked for
+MOVED, STILL = 0.1, 0.05  # metres from an earlier scan beyond which a return has moved, and within which it stood
+GATE = 0.5  # metres from a track's centre within which returns are its own
+LEAST_WIDTH = 0.07  # of the returns that have moved, to begin a track
+SWAY = 0.02  # radians by which the poses of two scans may disagree
+IDLE = 3.0  # seconds after which a track that goes nowhere is an obstacle like any other
+
+
+class Tracker:
+    """Positions are in the planner's frame, and time is in seconds."""
+
+    def __init__(self) -> None:
+        self.tracks, self.time = Tracks.begun(np.zeros((2, 0))), -math.inf
+        self._notes = np.zeros((4, 0))  # of each track: its usual width, its scans, and its anchor's x and y
+        self._anchored = np.zeros(0)  # when each track was last far from where it had been
+        self._sweeps: deque[tuple[float, Sweep]] = deque(maxlen=60)
+        self.begun = 0
+        """How many tracks have lasted long enough to be reported."""
+
+    def movers(self, time: float) -> Tracks:
+        """The tracks that have been seen more than once, as predicted for a time."""
+        return Tracks(*(each[..., self._notes[1] > 1] for each in self.tracks)).predicted(
+            max(time - self.time, 0) if self._sweeps else 0
+        )
+
+    def update(self, sweep: Sweep, time: float, doubt: float) -> Mask:
+        """Take in a scan whose pose may be `doubt` metres off. Returns which of its returns are not a mover's."""
+        tracks = self.tracks.predicted(min(max(time - self.time, 0), COAST))
+        beams = np.flatnonzero(sweep.hit & (sweep.free < FARTHEST))
+        points, ranges = sweep.ends()[beams].T, sweep.free[beams]
+        moved, stood = self._changes(sweep, beams, points, time, doubt)
+        widths, owner = ranges * sweep.increment, np.full(len(beams), -1)
+        if count := len(tracks.unseen):
+            away = np.hypot(*(points[:, None] - tracks.position[..., None]))
+            gate = GATE + np.sqrt(tracks.position_variance).clip(max=0.3)
+            owner = np.where((away < gate[:, None]).any(0) & ~stood, away.argmin(0), -1)
+        new = self._groups(points, widths, moved & (owner < 0), ~stood & (owner < 0), owner, count)
+
+        owned, total = owner >= 0, count + new
+        width = np.bincount(owner[owned], widths[owned], total)
+        middle = np.array([np.bincount(owner[owned], (widths * axis)[owned], total) for axis in points]) / np.maximum(
+            width, 1e-9
+        )
+        outward = middle - np.array(sweep.pose[:2])[:, None]
+        notes = np.concatenate([self._notes, np.vstack([width[count:], np.zeros(new), middle[:, count:]])], 1)
+        notes[0] = np.maximum(0.97 * notes[0], width.clip(max=2 * PERSON_RADIUS))
+        centres = middle + outward * (0.39 * notes[0] / np.maximum(np.hypot(*outward), 1e-6))  # behind the surface
+        # Part of a person, or one leg, tells less of where the centre is.
+        noise = 0.02 + 0.25 * np.abs(2 * PERSON_RADIUS - width).clip(max=0.5) + doubt / 3
+        tracks = tracks.corrected(centres[:, :count], noise[:count], width[:count] > 0)
+        tracks = Tracks(*(np.concatenate(pair, -1) for pair in zip(tracks, Tracks.begun(centres[:, count:]))))
+        notes[1] += width > 0
+        self.begun += int(((notes[1] == 2) & (width > 0)).sum())
+        self._keep(tracks, notes, np.append(self._anchored, np.full(new, time)), sweep, time)
+        self._sweeps.append((time, sweep))
+        fixed = sweep.hit.copy()
+        fixed[beams[owned]] = False
+        return fixed
+
+    def _changes(self, sweep: Sweep, beams: Any, points: Any, time: float, doubt: float) -> tuple[Mask, Mask]:
+        """Which returns have moved, and which stood where they are in the earlier scans too."""
+        moved, stood = np.zeros(len(beams), bool), np.full(len(beams), bool(self._sweeps))
+        earlier = {
+            min(range(len(self._sweeps)), key=lambda index: abs(time - back - self._sweeps[index][0]))
+            for back in COMPARED
+            if self._sweeps
+        }
+        sway, least = SWAY + doubt / 2, MOVED + doubt
+        for old in (self._sweeps[index][1] for index in earlier):
+            moved |= old.narrowed(sway).spare(*points) > least
+            stood &= np.abs(old.spare(*points) + 0.01) < STILL + doubt
+        if len(self._sweeps) > 1:  # one that walks away only ever stands in its own shadow
+            old = self._sweeps[max(earlier)][1]
+            were = old.ends()[old.hit & (old.free < FARTHEST)].T
+            gone = sweep.narrowed(sway).spare(*were)
+            receded = np.zeros(len(sweep.free) + 1, bool)
+            receded[np.minimum(sweep.beam_towards(*were[:, (gone > least) & (gone < GATE)]), len(sweep.free))] = True
+            moved |= receded[beams]
+        return moved, stood
+
+    def _groups(self, points: Any, widths: Any, moved: Mask, free: Mask, owner: Any, first: int) -> int:
+        """Give each group of returns that have moved a new number in `owner`. Returns how many groups there are."""
+        number = first
+        while moved.any() and number < first + 40:
+            near = np.hypot(*(points - points[:, [moved.argmax()]])) < 2 * PERSON_RADIUS
+            middle = points[:, near & moved].mean(1, keepdims=True)
+            group = free & (np.hypot(*(points - middle)) < GATE)
+            shown = group & moved
+            if shown.sum() >= 2 and widths[shown].sum() > max(LEAST_WIDTH, 0.3 * widths[group].sum()):
+                owner[group], number, free = number, number + 1, free & ~group
+            moved = moved & ~near & free
+        return number - first
+
+    def _keep(self, tracks: Tracks, notes: Any, anchored: Any, sweep: Sweep, time: float) -> None:
+        """Drop the tracks that are long out of sight, seen to be gone, going nowhere, or another's double."""
+        wandered = np.hypot(*(tracks.position - notes[2:])) > 0.5
+        notes[2:], anchored = np.where(wandered, tracks.position, notes[2:]), np.where(wandered, time, anchored)
+        gone = (tracks.unseen > 0.35) & (sweep.spare(*tracks.position) > 1.0)
+        apart = np.hypot(*(tracks.position[:, None] - tracks.position[..., None])) + np.triu(np.ones((len(gone),) * 2))
+        kept = (
+            (tracks.unseen < np.where(notes[1] > 2, COAST, 0.25))
+            & ~gone
+            & (time - anchored < IDLE)
+            & (apart > 0.25).all(1)
+        )
+        self.tracks, self._notes, self._anchored = (
+            Tracks(*(each[..., kept] for each in tracks)),
+            notes[:, kept],
+            anchored[kept],
+        )
+        self.time = time
