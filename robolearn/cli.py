@@ -38,6 +38,8 @@ PATH_KEYS = {
     "source",
     "task.source",
     "cylinders",
+    "recordings",
+    "trained",
     "maps",
 }
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}

@@ -1,5 +1,6 @@
 """The tasks as Gymnasium environments: `gymnasium.make("robolearn.envs:Dribble-v0")`."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from robolearn.errors import RobolearnError, require_extra
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
+from robolearn.tasks.base import Task
 from robolearn.tasks.loading import make_task
 
 require_extra("gym", "gymnasium")
@@ -32,7 +34,7 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
 
     def __init__(
         self,
-        task: str,
+        task: str | Path | Task,
         robot: str = "pioneer",
         overrides: dict[str, Any] | None = None,
         dynamics: Dynamics | None = None,
@@ -40,10 +42,12 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         if render_mode is not None:
             raise RobolearnError(f"render_mode must be None, not '{render_mode}'; `drive` draws episodes")
-        settings = train_settings(
-            compose("train", {"task": task, "robot": robot, "task.spread": 0, **(overrides or {})})
-        )
-        self.task = make_task(settings.task, settings.robot)
+        if not isinstance(task, Task):
+            settings = train_settings(
+                compose("train", {"task": task, "robot": robot, "task.spread": 0, **(overrides or {})})
+            )
+            task = make_task(settings.task, settings.robot)
+        self.task = task
         self.scenario = self.task.scenario()
         self.simulator = Simulator(self.scenario, Chance())
         self.dynamics = dynamics or self.simulator

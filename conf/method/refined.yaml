@@ -5,7 +5,7 @@ opponent_steps: 20000
 lookahead_time: null
 backward: true
 escape: true
-rounds: 150
+rounds: 120
 runs: 600
 decisions: 8
 epochs: 30

@@ -1,4 +1,4 @@
 name: mlp
-width: 48
+width: null  # from the number of inputs
 depth: 2
 epochs: 300

@@ -51,7 +51,7 @@ class RbfValues(Values):
     def new(self, features: Tensor, chance: Chance) -> RbfValue:
         """Functions centred on random patterns, and wide enough to overlap in any number of dimensions."""
         mean, scale = standardiser(features)
-        count = min(self.settings.width, max(1, features.shape[1] // PATTERNS_A_FUNCTION))
+        count = min(self.settings.width or len(features), max(1, features.shape[1] // PATTERNS_A_FUNCTION))
         centres = ((features - mean) * scale).T[chance.order(features.shape[1])[:count]]
         variances = torch.full_like(centres, VARIANCE * len(features))
         return RbfValue(

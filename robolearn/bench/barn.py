@@ -1,12 +1,13 @@
 """Worlds of cylinders, such as those of the BARN benchmark, as navigation episodes."""
 
-import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
+from robolearn.columns import read_columns, to_number
 from robolearn.config.commands import DriveSettings
-from robolearn.errors import RobolearnError
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.terrain import Course, FloorPlan, random_course
 from robolearn.navigation.worlds import rasterised
@@ -15,26 +16,27 @@ from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.robot.state import State
 
 START, GOAL, ARRIVAL, TIME_LIMIT = (-2.25, 3.0, 1.57), (-2.25, 13.0), 1.0, 100.0
+SCORED_SPEED, LARGEST_FILE = 2.0, 2**27
 AREA, CELL = Area(-5.5, 1.0, -0.5, 14.5), 0.025
 
 
 def read_cylinders(file: str) -> list[list[Shape]]:
     """The worlds of a CSV file with the columns world, x, y and radius, or of the folder that holds cylinders.csv."""
     path = Path(file, "cylinders.csv") if Path(file).is_dir() else Path(file)
-    if not path.is_file():
-        raise RobolearnError(f"there is no cylinder file at {path}")
     worlds: dict[str, list[Shape]] = {}
-    reader = csv.DictReader(path.read_text("utf-8-sig", errors="replace").lower().splitlines(), skipinitialspace=True)
-    try:
-        for row in reader:
-            worlds.setdefault(row["world"], []).append(Disc(float(row["x"]), float(row["y"]), float(row["radius"])))
-    except (KeyError, TypeError, ValueError):
-        raise RobolearnError(
-            f"{path}, line {reader.line_num}: expected numbers under the header world,x,y,radius"
-        ) from None
-    if not worlds:
-        raise RobolearnError(f"{path} holds no cylinders")
+    for line, (world, *cells) in read_columns(path, ("world", "x", "y", "radius"), LARGEST_FILE):
+        worlds.setdefault(world, []).append(Disc(*(to_number(cell, path, line) for cell in cells)))
     return list(worlds.values())
+
+
+def barn_score(file: str, seconds: Mapping[int, float]) -> float | None:
+    """BARN's mean score from the time in each world, negative for a failure. None without its path_lengths.csv."""
+    path = Path(file if Path(file).is_dir() else Path(file).parent, "path_lengths.csv")
+    if not path.is_file():
+        return None
+    best = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)[list(seconds), 1] / SCORED_SPEED
+    times = np.array(list(seconds.values()))
+    return float(((times > 0) * best / times.clip(2 * best, 8 * best)).mean())
 
 
 class CylinderWorlds(Courses):

@@ -16,6 +16,7 @@ from robolearn.control.cores import own_threads
 from robolearn.control.policy import Policy
 from robolearn.control.processes import spread
 from robolearn.control.rollout import Outcome, Trace
+from robolearn.deploy.runtime import Runtime
 from robolearn.evaluation.diagnosis import manners
 from robolearn.evaluation.episodes import Batch, Evaluation, simulate
 from robolearn.formats.folders import MANIFEST
@@ -27,7 +28,6 @@ from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
 from robolearn.runtime.loop import Reply, Request
-from robolearn.runtime.runtime import Runtime
 from robolearn.tasks.scenario import Scenario
 
 Record = dict[str, Any]

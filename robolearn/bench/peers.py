@@ -1,5 +1,7 @@
 """Stable-Baselines3's DQN and PPO on our Gymnasium environment, with settings tuned for the dribble task."""
 
+import dataclasses
+import math
 import time
 from typing import Any, NamedTuple
 
@@ -11,7 +13,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from robolearn.config.robot import PERIOD
 from robolearn.control.cores import own_threads
 from robolearn.envs import TaskEnv
-from robolearn.robot.dynamics import Dynamics
+from robolearn.formats.runs import Run
+from robolearn.tasks.loading import make_task
 
 REPEAT = 4  # control steps that one of a peer's actions lasts
 CHECK_EVERY = 10_000  # robot steps
@@ -80,27 +83,33 @@ def _success(model: BaseAlgorithm, env: Repeated, seed: int) -> tuple[float, flo
 class Progress(BaseCallback):
     """Evaluates now and then, and ends training at the goal or at `most_steps`."""
 
-    def __init__(self, training: Repeated, judging: Repeated, most_steps: int, seed: int) -> None:
+    def __init__(self, training: Repeated, judging: Repeated, most_steps: int, seconds: float, seed: int) -> None:
         super().__init__()
         self.training, self.judging, self.most_steps, self.seed = training, judging, most_steps, seed
+        self.most_seconds = seconds
         self.points: list[Point] = []
         self.seconds, self.resumed = 0.0, time.perf_counter()
 
     def _on_step(self) -> bool:
-        steps = self.training.steps
-        if steps < min((len(self.points) + 1) * CHECK_EVERY, self.most_steps):
+        steps, late = self.training.steps, self.seconds + time.perf_counter() - self.resumed > self.most_seconds
+        every = CHECK_EVERY * (1 if math.isinf(self.most_seconds) else 10)
+        if steps < min((len(self.points) + 1) * every, self.most_steps) and not late:
             return True
         self.seconds += time.perf_counter() - self.resumed
         self.points.append(Point(steps, round(self.seconds, 1), *_success(self.model, self.judging, self.seed + 10**6)))
         self.resumed = time.perf_counter()
-        return self.points[-1].success < GOAL and steps < self.most_steps
+        return self.points[-1].success < GOAL and steps < self.most_steps and not late
 
 
 @own_threads()
-def learning_curve(peer: str, task: str, seed: int, most_steps: int, dynamics: Dynamics | None = None) -> list[Point]:
-    """Train "ppo" or a DQN, in PyBullet or in `dynamics`. Networks this small are fastest on one thread."""
+def learning_curve(peer: str, run: Run, seed: int, most_steps: int, seconds: float) -> list[Point]:
+    """Train a peer on a run's task and robot, in PyBullet or in its P. Small networks are fastest on one thread."""
+    task, dynamics = (
+        make_task(dataclasses.replace(run.settings.task, spread=0), run.settings.robot),
+        run.controller.projection if peer == "dqn_in_p" else None,
+    )
     with Repeated(TaskEnv(task, dynamics=dynamics)) as training, Repeated(TaskEnv(task)) as judging:
-        progress = Progress(training, judging, most_steps, seed)
+        progress = Progress(training, judging, most_steps, seconds, seed)
         kind, settings = (PPO, PPO_SETTINGS) if peer == "ppo" else (DQN, DQN_SETTINGS)
         kind("MlpPolicy", training, seed=seed, device="cpu", **settings).learn(10**9, progress)
     return progress.points

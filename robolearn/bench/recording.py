@@ -1,6 +1,7 @@
 """Records a simulated robot into a ROS 2 bag, as a user would record a real one."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from robolearn.config.robot import RobotSettings
 from robolearn.config.task import TaskSettings
 from robolearn.control.rollout import Rollout
+from robolearn.errors import require_extra
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
@@ -98,3 +100,18 @@ def write_bag(
             told = made("TwistStamped", header, twist(*command)) if stamped else twist(*command)
             for connection, message in ((commands, told), *((each, odometry) for each in poses)):
                 writer.write(connection, time, serialize(message, connection.msgtype))
+
+
+def write_recorded(path: Path, messages: Sequence[tuple[str, int, bytes]], stamped: bool) -> None:
+    """Write serialised cmd_vel and odom messages, each with its topic and its time in nanoseconds, as a ROS 2 bag."""
+    require_extra("logs", "rosbags")
+    from rosbags import rosbag2, typesys
+
+    kinds = {"cmd_vel": f"geometry_msgs/msg/Twist{'Stamped' * stamped}", "odom": "nav_msgs/msg/Odometry"}
+    with rosbag2.Writer(path, version=9) as writer:
+        store = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
+        connections = {
+            topic: writer.add_connection(f"/{topic}", kind, typestore=store) for topic, kind in kinds.items()
+        }
+        for topic, received, data in messages:
+            writer.write(connections[topic], received, data)

@@ -8,6 +8,7 @@ from robolearn.config.training import CommandSettings
 from robolearn.errors import RobolearnError
 
 PEERS = ("dqn", "ppo", "dqn_in_p")
+DRIVERS = ("export", "eager", "V at zero", "risk at zero", "MPPI", "MPPI with ideal kinematics")
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,18 @@ class SuiteSettings(Settings):
     peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task
     peer_steps: int = number(450_000, least=100)  # robot steps after which a peer is given up
     recorded: dict[str, Any] = field(default_factory=dict)  # a robot to record and fit, for rows with model=RECORDED
-    mppi: bool = False  # whether pytorch_mppi drives the cylinder worlds too
+    peer_rows: list[str] = field(default_factory=list)  # the rows beside which the peers run; by default the first
+    peer_time: float | None = number(None, above=0)  # times our seconds, after which a peer is given up
+    barn: bool = False  # whether the drives are in the cylinder worlds
+    drivers: list[str] = field(default_factory=list)  # of `DRIVERS`; with none, the drives go through `drive`
+    peer_episodes: int | None = number(
+        None, least=1
+    )  # for each driver but the first, which run on the first seed alone
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)
+        if unknown := [driver for driver in self.drivers if driver not in DRIVERS]:
+            raise RobolearnError(f"{prefix}drivers may hold {', '.join(DRIVERS)}, not '{unknown[0]}'")
         if unknown := [peer for peer in self.peers if peer not in PEERS]:
             raise RobolearnError(f"{prefix}peers may hold {', '.join(PEERS)}, not '{unknown[0]}'")
 
@@ -35,12 +44,16 @@ class BenchSettings(CommandSettings):
     suite: SuiteSettings
     only: list[str] | None = None  # the labels of the rows to run
     cylinders: str | None = None
-    maps: list[str] | None = None
+    maps: list[str] | None = None  # a drive that names MAP is repeated for each
+    recordings: list[str] | None = None  # and one that names RECORDING
+    trained: str | None = None  # another suite's folder, whose runs of the same label and seed are used again
     jobs: int = number(1, least=1, most=256)  # side by side, on one core each; timings are only meaningful with 1
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)
         if unknown := [label for label in self.only or [] if label not in self.suite.rows]:
             raise RobolearnError(f"only= may hold {', '.join(self.suite.rows)}, not '{unknown[0]}'")
-        if self.suite.name == "barn" and not self.cylinders:
-            raise RobolearnError("suite=barn needs cylinders=PATH, a CSV file with the columns world,x,y,radius")
+        if self.suite.barn and not self.cylinders:
+            raise RobolearnError(
+                f"suite={self.suite.name} needs cylinders=PATH, a CSV file with the columns world,x,y,radius"
+            )

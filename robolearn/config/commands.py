@@ -1,5 +1,6 @@
 """Settings of the commands that work on a finished run or a log."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,3 +76,23 @@ class ExportSettings(CommandSettings):
     map: str | None = None
     force: bool = False  # whether to export a run that did not learn
     source: str | None = None  # where a user's task class is now, if its file has moved
+
+
+@dataclass(frozen=True)
+class RosSettings(CommandSettings):
+    run: str | None = None
+    map: str = "sample"
+    boxes: int = number(5, least=0, most=1000)
+    goals: int = number(3, least=0, most=10_000)
+    controller: bool = True
+    namespace: str = "sim"
+    stamped: bool = False
+    best_effort: bool = False
+    drift: float = number(0.0, least=0, most=0.5)
+    outage: float = number(0.0, least=0, most=60)
+    record: bool = False
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        if not re.fullmatch(r"[A-Za-z]\w*", self.namespace, re.ASCII):
+            raise RobolearnError(f"namespace must be a word, not '{self.namespace}'")

@@ -38,7 +38,7 @@ class MethodSettings(Settings):
 @dataclass(frozen=True)
 class ValueSettings(Settings):
     name: str = choice("mlp", "mlp", "rbf_ce")
-    width: int = number(least=1, most=1024)  # units in a hidden layer, or radial basis functions
+    width: int | None = number(least=1, most=1024)  # units in a hidden layer, or radial basis functions
     depth: int = number(2, least=1, most=8)
     epochs: int = number(least=1, most=100_000)  # of the first fit; for rbf_ce, cross-entropy iterations
 

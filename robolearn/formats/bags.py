@@ -4,13 +4,14 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from robolearn.errors import RobolearnError, require_extra
-from robolearn.formats.mcap import is_cut_off, recover
+from robolearn.formats.cut_off import is_cut_off, recover
 from robolearn.formats.streams import MOST_SAMPLES, Streams, choose_topic, is_measured, yaw_of
 
 SUFFIXES = (".bag", ".db3", ".mcap")
@@ -41,36 +42,71 @@ def _storage_files(folder: Path) -> list[Path]:
 
 
 def read_bag(path: Path, command_topic: str | None, pose_topic: str | None) -> Streams:
-    require_extra("logs", "rosbags")
     commands, poses, clock, notes = [], [], [], list[str]()
-    try:
-        with contextlib.ExitStack() as stack:
-            parts = list(_opened(path, stack, notes))
-            offered = [each for reader, _ in parts for each in reader.connections if each.msgcount]
-            told = [each for each in offered if command_topic or not is_measured(each.topic)]
-            commanding = _topic(told, COMMAND_TYPES, command_topic, "cmd_vel", "command_topic", path)
-            locating = _topic(offered, POSE_TYPES, pose_topic, "odom", "pose_topic", path)
-            if sum(each.msgcount for each in offered if each.topic in (commanding, locating)) > MOST_SAMPLES:
-                raise RobolearnError(f"{path} has more than {MOST_SAMPLES:,} commands and poses; cut it shorter")
-            for topic, received, message in messages(parts, (commanding, locating)):
-                if topic == commanding:
-                    twist = getattr(message, "twist", message)
-                    commands.append((received, twist.linear.x, twist.angular.z, stamp_of(message)))
-                else:
-                    pose = getattr(message.pose, "pose", message.pose)
-                    position, turn = pose.position, pose.orientation
-                    poses.append((received, position.x, position.y, stamp_of(message), turn.x, turn.y, turn.z, turn.w))
-            if not any(each[3] for each in poses):
-                ticks = messages(parts, [each.topic for each in offered if each.msgtype == CLOCK_TYPE])
-                clock = [(received, tick.clock.sec + tick.clock.nanosec / 1e9) for _, received, tick in ticks]
-    except RobolearnError:
-        raise
-    except Exception as error:  # each storage format and its library has errors of its own
-        raise RobolearnError(f"{path} cannot be read as a bag: {' '.join(str(error).split())}") from error
+    with opened(path, notes) as parts:
+        offered = [each for reader, _ in parts for each in reader.connections if each.msgcount]
+        told = [each for each in offered if command_topic or not is_measured(each.topic)]
+        commanding = _topic(told, COMMAND_TYPES, command_topic, "cmd_vel", "command_topic", path)
+        locating = _topic(offered, POSE_TYPES, pose_topic, "odom", "pose_topic", path)
+        if sum(each.msgcount for each in offered if each.topic in (commanding, locating)) > MOST_SAMPLES:
+            raise RobolearnError(f"{path} has more than {MOST_SAMPLES:,} commands and poses; cut it shorter")
+        for topic, received, message in messages(parts, (commanding, locating)):
+            if topic == commanding:
+                twist = getattr(message, "twist", message)
+                commands.append((received, twist.linear.x, twist.angular.z, stamp_of(message)))
+            else:
+                pose = getattr(message.pose, "pose", message.pose)
+                position, turn = pose.position, pose.orientation
+                poses.append((received, position.x, position.y, stamp_of(message), turn.x, turn.y, turn.z, turn.w))
+        if not any(each[3] for each in poses):
+            ticks = messages(parts, [each.topic for each in offered if each.msgtype == CLOCK_TYPE])
+            clock = [(received, tick.clock.sec + tick.clock.nanosec / 1e9) for _, received, tick in ticks]
     times, x, y, stamped, *quaternion = np.array(poses).reshape(-1, 8).T
     source = f"{path} ({' and '.join(filter(None, (commanding, locating))) or 'no Twist, Odometry or pose topic'})"
     table = np.stack([times, x, y, yaw_of(*quaternion), stamped], 1)
     return Streams(source, np.array(commands).reshape(-1, 4), table, tuple(notes), np.array(clock).reshape(-1, 2))
+
+
+def scanned_poses(path: Path, with_scans: bool) -> tuple[list[float], list[Any], list[tuple[float, Any]]]:
+    """A bag's odometry, as times and states, and its scans with their times. Without odometry the robot stands."""
+    with opened(path, []) as parts:
+        offered = [each for reader, _ in parts for each in reader.connections if each.msgcount]
+        odometry = _topic(offered, POSE_TYPES[:1], None, "odom", "pose_topic", path)
+        lidar = (
+            _topic(offered, (("sensor_msgs/msg/LaserScan",),), None, "scan", "scan_topic", path) if with_scans else None
+        )
+        found = [
+            (topic, stamp_of(message) or received, message)
+            for topic, received, message in messages(parts, (odometry, lidar))
+        ]
+    found.sort(key=itemgetter(1))
+    scans = [(time, message) for topic, time, message in found if topic == lidar]
+    moments = [(time, [motion_of(message)]) for topic, time, message in found if topic == odometry]
+    if not (moments := moments or [(time, [[0.0] * 5]) for time, _ in scans]):
+        raise RobolearnError(f"{path} has no Odometry")
+    return [time for time, _ in moments], [state for _, state in moments], scans
+
+
+def pose_of(pose: Any) -> tuple[float, float, float]:
+    turn = pose.orientation
+    return pose.position.x, pose.position.y, float(yaw_of(turn.x, turn.y, turn.z, turn.w))
+
+
+def motion_of(odometry: Any) -> list[float]:
+    return [*pose_of(odometry.pose.pose), odometry.twist.twist.linear.x, odometry.twist.twist.angular.z]
+
+
+@contextlib.contextmanager
+def opened(path: Path, notes: list[str]) -> Iterator[list[Part]]:
+    """A bag's files, open for reading. `notes` receives what the user should know of them."""
+    require_extra("logs", "rosbags")
+    try:
+        with contextlib.ExitStack() as stack:
+            yield list(_opened(path, stack, notes))
+    except RobolearnError:
+        raise
+    except Exception as error:  # each storage format and its library has errors of its own
+        raise RobolearnError(f"{path} cannot be read as a bag: {' '.join(str(error).split())}") from error
 
 
 def stamp_of(message: Any) -> float:

@@ -20,7 +20,7 @@ from robolearn.errors import RobolearnError
 OUTPUTS = Path("outputs")
 MANIFEST, RESULTS, UNFINISHED, LOCK, BOARD = "manifest.json", "results.json", "unfinished.json", ".lock", "tensorboard"
 
-VERSIONS = {"train": 2, "drive": 1, "fit": 2, "export": 2, "baseline": 1, "bench": 1}
+VERSIONS = {"train": 2, "drive": 1, "fit": 2, "export": 2, "baseline": 1, "bench": 1, "ros": 1}
 """The format version of each command's folder."""
 
 NOUNS = {"train": "training run", "fit": "robot model", "export": "export"}

@@ -41,6 +41,11 @@ def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))
     scenario = simulated_task(run, settings).scenario(settings)
+    trained, simulated = (dataclasses.asdict(each) for each in (run.settings.robot, scenario.task.robot))
+    if changes := [
+        f"{key} {trained[key]} → {new}" for key, new in simulated.items() if new != trained[key] and key != "lidar"
+    ]:
+        print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
     recorder = Recorder() if view == "gif" else None
     if view == "gui":
         batches = _watched(run, scenario, settings)
@@ -129,12 +134,6 @@ def simulated_task(run: Run, settings: DriveSettings) -> Task:
     task = task_settings(dataclasses.asdict(stored.task) | settings.task | {"options": options})
     if task.name != stored.task.name:
         raise RobolearnError(f"this run learned {stored.task.name}, and cannot drive {task.name}")
-    if changes := [
-        f"{key} {trained[key]} → {new}"
-        for key, new in dataclasses.asdict(robot).items()
-        if new != trained[key] and key != "lidar"
-    ]:
-        print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
     return make_task(task, robot, run.controller.task.limits)
 
 

@@ -1,8 +1,6 @@
 """Exporting a run as a folder that drives without torch, PyBullet or robolearn."""
 
 import dataclasses
-import importlib
-import inspect
 import io
 import json
 import re
@@ -21,6 +19,8 @@ from robolearn.jobs.finished import ENOUGH_SUCCESS, Finished
 from robolearn.navigation.maps import read_map
 from robolearn.runtime.loop import Command
 
+PACKAGE = Path(__file__).parent.parent
+EDITABLE = "params.yaml"  # the one file of an export that has no checksum
 OWN_IMPORT = re.compile(r"^from (robolearn[\w.]*\.(\w+)) import", re.MULTILINE)
 
 
@@ -40,22 +40,31 @@ def export(settings: ExportSettings) -> Finished:
     scenario.prepare(loop, start := scenario.starts(settings.seed, [0]))
     request = loop.request([robot.motion[:, 0].tolist() for robot in start.robots])
     assert not isinstance(request, Command)
-    sources = _sources(task.loop.__module__, "robolearn.runtime.replay", "robolearn.runtime.runtime")
+    sources = _sources(task.loop.__module__, *(f"robolearn.deploy.{name}" for name in ("runtime", "replay", "node")))
 
     with draft(settings.out, "export", task.settings.name, dataclasses.asdict(settings)) as folder:
         graph = onnx_bytes(run.controller, request)
-        about = policy.about | {"loop": f"{task.loop.__module__.rpartition('.')[2]}:{task.loop.__name__}"}
+        about = policy.about | {
+            "loop": f"{task.loop.__module__.rpartition('.')[2]}:{task.loop.__name__}",
+            "map": bool(occupancy),
+        }
         folder.write("controller.onnx", graph)
         folder.write("controller.json", json.dumps(about, indent=2).encode())
         for name, text in sources.items():
             folder.write(name, text.encode())
+        for path in filter(Path.is_file, (PACKAGE / "deploy" / "package").iterdir()):
+            folder.write(path.name, path.read_bytes())
+        del folder.checksums[EDITABLE]
+        (folder.path / "ros_node.py").chmod(0o755)
         if occupancy:
             np.savez_compressed(file := io.BytesIO(), **occupancy._asdict())
             folder.write("map.npz", file.getvalue())
         results = {"run": str(run.folder), "onnx_bytes": len(graph)}
         folder.finish(results)
-    needs = "numpy, scipy" if any("from scipy" in text for text in sources.values()) else "numpy"
-    advice = f"Copy that folder to the robot; its runtime.py needs {needs} and onnxruntime."
+    needs = "numpy, scipy" if any("from scipy" in text for text in _sources(task.loop.__module__).values()) else "numpy"
+    advice = (
+        f"Copy that folder to the robot; its runtime.py needs {needs} and onnxruntime. ros_node.py runs it under ROS 2."
+    )
     return Finished(folder.path, results, f"Exported {run.folder} to {folder.path}.\n{advice}")
 
 
@@ -76,7 +85,7 @@ def _sources(*modules: str) -> dict[str, str]:
     """The files of some modules and of all that they import from robolearn, rewritten to lie in one folder."""
     sources: dict[str, str] = {}
     for module in modules:
-        text = inspect.getsource(importlib.import_module(module))
+        text = PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text()
         sources |= _sources(*(match[1] for match in OWN_IMPORT.finditer(text)))
         sources[f"{module.rpartition('.')[2]}.py"] = OWN_IMPORT.sub(r"from .\2 import", text)
     return sources

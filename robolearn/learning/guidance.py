@@ -64,6 +64,7 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
         "remaining": torch.zeros(len(findings.aims)),
         "clearance": clearance,
         "frame": frame,
+        "size": torch.zeros(()),
         "reach": torch.tensor(task.robot.radius + 0.5 * task.speed),
     }
     if locator is None:
@@ -75,7 +76,9 @@ def compute_guide(search: Search, findings: Findings, fitter: Fitter, chance: Ch
         places, slots = _places(np.unique(cells(join(findings.aims))), graph)
         tensors |= {"distance": torch.stack([field(each) for each in places]), "slots": torch.from_numpy(slots)}
         tensors |= {f"locator.{name}": tensor for name, tensor in locator.state_dict().items()}
-    guide = Guide(tensors)
+    guide, targets = Guide(tensors), findings.targets
+    off = _poses(targets)[:2] - guide.aim(targets, guide.stage(targets))[:2]
+    guide.size = (2 * off.square().sum(0).mean()).sqrt().clamp(0.01, 1)
     for stage, (aims, following) in enumerate(zip(findings.aims, findings.following)):
         if following != stage:
             onward = guide.route(aims._replace(memory=task.remember(aims)))

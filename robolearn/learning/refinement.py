@@ -28,6 +28,7 @@ LEARNED = 0.98  # the success on trial from which rounds without progress are co
 EASING = 3.0  # training noise is divided by this whenever it proves more than the robot can cope with,
 DEADLINES = ((12, 0.5), (30, 0.95))  # which is when so many rounds under it have not brought this success
 FOLLOWED = ("scouts", "unfinished", "surprising", "hard")  # the states that pass from one round to the next
+HARD_AFTER = 30  # rounds
 FAILURE_COST = 10.0
 TIE = 0.001
 GAIN = 0.01  # a smaller rise of the score does not count as progress
@@ -90,6 +91,11 @@ class Refinement:
         )
 
     @property
+    def runs(self) -> int:
+        """In a round. More runs make V steadier, which pays where a task is still not mastered after many rounds."""
+        return self.method.runs * (2 if self.round >= HARD_AFTER and self.best.success < 1 else 1)
+
+    @property
     def success(self) -> float:
         """The share of the scouts whose last episode succeeded."""
         return float(self.scout_won.float().mean())
@@ -100,9 +106,7 @@ class Refinement:
         start = join(
             [
                 self.scouts,
-                self.starts.mixed(
-                    method.runs - self.scouts.size, chance, [self.unfinished, self.surprising, self.hard]
-                ),
+                self.starts.mixed(self.runs - self.scouts.size, chance, [self.unfinished, self.surprising, self.hard]),
             ]
         )
         randomness = method.random_actions * chance.uniform(0, 2, start.size)
@@ -116,7 +120,7 @@ class Refinement:
         self.stale += self.best.success >= LEARNED
         self.log("refinement/loss", loss, self.round)
         self.log("refinement/scout_success", self.success, self.round)
-        pause = max(self.trial_steps / (TRIAL_SHARE * method.runs * method.decisions), ROUNDS_BETWEEN_TRIALS)
+        pause = max(self.trial_steps / (TRIAL_SHARE * self.runs * method.decisions), ROUNDS_BETWEEN_TRIALS)
         pause = min(pause if self.success >= PROMISING else math.inf, MOST_ROUNDS_BETWEEN_TRIALS)
         if self.round - self.last_trial >= pause or self.round in (method.rounds, self.task.settings.rounds):
             self._try()

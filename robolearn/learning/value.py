@@ -36,7 +36,8 @@ class Values:
 
     def new(self, features: Tensor, chance: Chance) -> nn.Module:
         """An untrained V for inputs like `features` [F, N]."""
-        return Mlp([len(features), *[self.settings.width] * self.settings.depth, 1], chance).scaled_for(features)
+        width = self.settings.width or min(max(16 * round(len(features) / 16 + 1.5), 48), 128)
+        return Mlp([len(features), *[width] * self.settings.depth, 1], chance).scaled_for(features)
 
     def fit(self, name: str, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
         """Fit with a validation split by run and early stopping, then again and again without the detours.

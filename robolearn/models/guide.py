@@ -17,7 +17,7 @@ PROBES = torch.tensor([[0, 0], [0.5, 0], [0, 0.5], [-0.5, 0], [0, -0.5], [1.2, 0
 ]
 """Where the route is read, ahead and to the left, in units of `Guide.reach`."""
 
-NEAR = 0.3  # metres within which V sees the target's place at a finer scale
+NEAR = 0.5  # metres within which V sees the aim's place at a finer scale, as it does within the aim's own size
 
 
 class Guide(nn.Module):
@@ -32,10 +32,11 @@ class Guide(nn.Module):
     slots: Tensor  # [rows, columns] with a locator, the sheet for an aim in each cell
     frame: Tensor  # [2, 2] the area's lower left corner, and its size
     reach: Tensor  # [] metres
+    size: Tensor  # [] the radius of an aim
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
         super().__init__()
-        for name in ("stages", "aims", "remaining", "distance", "clearance", "slots", "frame", "reach"):
+        for name in ("stages", "aims", "remaining", "distance", "clearance", "slots", "frame", "reach", "size"):
             self.register_buffer(name, tensors[name].float())
         self.locator = Mlp.restored(part(tensors, "locator")) if "locator.mean" in tensors else None
 
@@ -78,7 +79,15 @@ class Guide(nn.Module):
             [own_cos * dx + own_sin * dy, own_cos * dy - own_sin * dx, cos * dx + sin * dy, cos * dy - sin * dx]
         )
         turned = [cos * own_cos + sin * own_sin, cos * own_sin - sin * own_cos]
-        return [slope, room, distance[0].clamp_max(8 * NEAR), offsets[:2], (offsets / NEAR).tanh(), *turned]
+        return [
+            slope,
+            room,
+            distance[0].clamp_max(8 * NEAR),
+            offsets[:2],
+            (offsets / NEAR).tanh(),
+            (offsets / (2 * self.size)).tanh(),
+            *turned,
+        ]
 
 
 def circumstances(state: State) -> Tensor:

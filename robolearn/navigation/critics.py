@@ -51,7 +51,7 @@ class RouteRecovery(Recovery):
         state = candidates.state
         there = from_goal(state.robot, state) < state.context[4]
         return (
-            cast(Tensor, candidates.progress)
+            self.task.progress_a_metre * cast(Tensor, self.task.route(state))
             + there * state.context[6] * (math.pi - heading_error(state.robot, state)) / 4
         )
 

@@ -229,6 +229,16 @@ class NavigationLoop(ControlLoop):
             seen["route"] = planner.route(here) if planner.reachable(here) else np.zeros((0, 2))
         if planner.live is not None and self._sweep is not None:
             seen["scan"], seen["obstacles"] = self._sweep.ends()[self._sweep.hit], planner.live.obstacles()
-        tracks = self.tracker.movers(self._steps * self.period)
-        movers = np.hstack([planner.frame.world(tracks.position.T), tracks.velocity.T @ planner.frame.turn])
-        return {name: planner.frame.world(points) for name, points in seen.items()} | {"movers": movers}
+        return {name: planner.frame.world(points) for name, points in seen.items()} | {"movers": self.movers()}
+
+    def movers(self) -> Array:
+        """The tracked movers [N, 4]: x, y and velocity in the map's frame."""
+        if self._planner is None:
+            return np.zeros((0, 4))
+        tracks, frame = self.tracker.movers(self._steps * self.period), self._planner.frame
+        return np.hstack([frame.world(tracks.position.T), tracks.velocity.T @ frame.turn])
+
+    def prepare_goal(self, x: float, y: float, given: RoutedFloor | None = None) -> None:
+        """The slow half of `set_goal`, in the `given` map or else the present one. Another thread may call it."""
+        if (given := given or self._given) is not None:
+            given.distances((x, y))

@@ -18,6 +18,7 @@ ROOM = 0.05  # around the circle that contains the robot, where it turns freely
 SQUEEZE_COST = 15.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
 WIDE, WIDE_COST = 0.6, 0.25  # within this of a wall a metre costs up to this much extra, so routes keep to the middle
 LARGEST_BLOCK = 0.25  # metres, unless the map is huge
+RECENT_GOALS = 8  # whose distances are kept
 MOST_BLOCKS = 700_000
 
 
@@ -123,11 +124,15 @@ class RoutedFloor:
         if not self.blocks[0].any():
             raise RobolearnError("the robot fits nowhere in the map")
         self.graph = coarse_graph(self.blocks, self.block * floor.cell)
+        self._recent: dict[tuple[float, ...], Grid] = {}
 
     def distances(self, goal: Sequence[float]) -> Grid:
         """The path distance from each block to a goal."""
-        self.floor.checked(goal, "goal", self.size.needed)
-        return self.graph.distances(block_seeds(self.graph, self.floor.frame.local(goal[:2]), self.size))
+        if (found := self._recent.get(key := tuple(goal[:2]))) is None:
+            self.floor.checked(goal, "goal", self.size.needed)
+            found = self.graph.distances(block_seeds(self.graph, self.floor.frame.local(key), self.size))
+            self._recent = dict([*self._recent.items(), (key, found)][-RECENT_GOALS:])
+        return found
 
 
 def block_seeds(graph: GridGraph, goal: Any, size: Size) -> Grid:

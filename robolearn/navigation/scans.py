@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from robolearn.errors import RobolearnError
 from robolearn.runtime.grids import Grid, Mask
+from robolearn.runtime.poses import mounted
 
 OPEN_RUN = 5  # so many beams in a row without a return look into open space; fewer were dropped, and prove nothing
 BODY = 0.01  # a return this close to the footprint is from the robot itself
@@ -50,12 +51,6 @@ class Sweep(NamedTuple):
         shown = np.where(self.free > 0, self.free, np.float32(np.inf))
         free = ndimage.minimum_filter1d(shown, 2 * math.ceil(angle / self.increment) + 1)
         return self._replace(free=np.where(self.free > 0, free, 0))
-
-
-def mounted(pose: Sequence[float], mounting: Sequence[float]) -> tuple[float, float, float]:
-    """The pose of something mounted on a robot at `pose`."""
-    cos, sin, (x, y, yaw) = math.cos(pose[2]), math.sin(pose[2]), mounting
-    return pose[0] + cos * x - sin * y, pose[1] + sin * x + cos * y, pose[2] + yaw
 
 
 def read_scan(scan: Any, pose: Sequence[float], mounting: Sequence[float], outline: NDArray[np.float64]) -> Sweep:

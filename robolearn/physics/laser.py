@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from robolearn.config.robot import LidarSettings
-from robolearn.navigation.scans import mounted
 from robolearn.physics.bullet import OBSTACLE, pybullet
 from robolearn.physics.world import WALL_HEIGHT, World
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Disc, Obstacles
+from robolearn.runtime.poses import mounted
 
 RANGE = 120.0
 NEAREST = 0.05  # a lidar's range_min

@@ -84,8 +84,8 @@ class Recorder:
     def _frames(self, scenario: Scenario, trace: Trace, stride: int) -> Iterator[Image.Image]:
         world, first = scenario.task, trace.truth.take(torch.tensor([0]))
         poses = np.stack([robot.motion[:3].T.numpy() for robot in trace.truth.robots])  # [R, T + 1, 3]
-        canvas, font = Canvas(_view(world, poses)), ImageFont.load_default(FINE * 15)
-        scenery = Canvas(_view(world, poses))
+        canvas, font = Canvas(_view(scenario, poses)), ImageFont.load_default(FINE * 15)
+        scenery = Canvas(_view(scenario, poses))
         scenery.begin(Image.new("RGBA", canvas.size))
         scenery.grid()
         for shape in scenario.scenery(first):
@@ -122,9 +122,10 @@ class Recorder:
             yield canvas.image.reduce(FINE)
 
 
-def _view(world: Task, poses: np.ndarray) -> Area:
+def _view(scenario: Scenario, poses: np.ndarray) -> Area:
     """The task's area if the robots use much of it, and otherwise the part that they use."""
-    low, high = poses[..., :2].min((0, 1)) - 1.1, poses[..., :2].max((0, 1)) + 1.1
+    world, around = scenario.task, 3.0 if scenario.lidar else 1.1
+    low, high = poses[..., :2].min((0, 1)) - around, poses[..., :2].max((0, 1)) + around
     left, right, bottom, top = world.area
     if world.obstacles() and max(right - left, top - bottom) < 15:
         return Area(left - 0.3, right + 0.3, bottom - 0.45, top + 0.45)

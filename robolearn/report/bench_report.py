@@ -10,6 +10,18 @@ from robolearn.report.tables import table
 
 Results = dict[str, Any]
 REACHED = 0.99
+MEASURES: dict[str, tuple[str, Callable[[list[float]], float]]] = {
+    "mean_time": ("worst mean time", max),
+    "score": ("worst BARN score", min),
+    "drove_into": ("drove into somebody", sum),
+    "least_distance": ("least distance", statistics.median),
+    "decision_ms": ("median ms", statistics.median),
+    "mean_ms": ("mean ms", statistics.median),
+    "slow_ms": ("99% ms", max),
+    "reversals": ("reversals a second", max),
+    "change_v": ("change of v", max),
+    "change_w": ("change of w", max),
+}
 
 
 def _median(values: Iterable[float | None], of: Callable[[list[float]], float] = statistics.median) -> float | None:
@@ -32,23 +44,16 @@ def tables(results: Results) -> str:
             [label, *fit, *(_median(train["value_excess"][key] for train in trains) for key in ("share", "mean"))]
         )
         for name in records[0]["drives"]:
-            driving.append(_driving(f"{label}: {name}".rstrip(": "), [record["drives"][name] for record in records]))
-    driving += [_driving(label, [drive]) for label, drive in results["mppi"].items()]
+            driving.append(
+                _driving(f"{label}: {name}", [each["drives"][name] for each in records if name in each["drives"]])
+            )
+    shown = [key for key in MEASURES if any(key in row for row in driving)]
     parts = [
         table(["training", "seeds", "most robot steps", "most MB", "seconds", "most seconds"], training),
         table(["V", "held-out error", "fit seconds", "parameters", "share above return", "mean excess"], fits),
         table(
-            [
-                "driving",
-                "episodes",
-                "successes by seed",
-                "collisions",
-                "mean time",
-                "worst mean time",
-                "eager ms",
-                "export ms",
-            ],
-            driving,
+            ["driving", "episodes", "successes by seed", "collisions", *(MEASURES[key][0] for key in shown)],
+            [[*row["counts"], *map(row.get, shown)] for row in driving],
         ),
     ]
     if results["peers"]:
@@ -71,17 +76,14 @@ def tables(results: Results) -> str:
     return "\n\n".join(parts)
 
 
-def _driving(label: str, drives: list[Results]) -> list[object]:
-    times = [drive["mean_time"] for drive in drives]
+def _driving(label: str, drives: list[Results]) -> dict[str, Any]:
     successes = " ".join(str(drive["successes"]) for drive in drives)
-    counts = drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)
-    return [
-        label,
-        *counts,
-        _median(times),
-        _median(times, max),
-        *(_median(drive.get(key) for drive in drives) for key in ("decision_ms", "export_ms")),
-    ]
+    row: dict[str, Any] = {
+        "counts": [label, drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)]
+    }
+    return row | {
+        key: _median((drive[key] for drive in drives), of) for key, (_, of) in MEASURES.items() if key in drives[0]
+    }
 
 
 def race_figure(results: Results) -> Figure:

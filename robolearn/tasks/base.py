@@ -83,12 +83,6 @@ class Task(ABC):
         """The commanded speed. A slower robot gets more time in proportion."""
         slowdown = settings.speed / self.speed
         self.step_limit = robot.steps(settings.time_limit * slowdown)
-        # A slower robot holds its actions longer, or they would differ too little for V to tell them apart.
-        hold = min(max(HOLD_DISTANCE / self.speed, HOLD_TIMES[0]), HOLD_TIMES[1])
-        times = ((settings.hold_time, hold), (settings.lookahead_time, hold + 0.1))
-        self.hold, self.lookahead = (
-            max(1, round((own * min(slowdown, 4) if own else usual) / robot.period)) for own, usual in times
-        )
         self.discount = 1 - robot.period / slowdown / (settings.horizon or max(HORIZON_SHARE * settings.time_limit, 1))
         """γ for one step. It follows the task's length, so that the target is felt from the start."""
 
@@ -155,7 +149,13 @@ class Task(ABC):
         By default the route's fall, scaled so that going on at full speed for ever is worth as much as the target.
         """
         route = self.route(state)
-        return None if route is None else route * self.progress_a_metre
+        return (
+            None
+            if route is None
+            else route
+            * self.progress_a_metre
+            / (state.robot.condition[0].clamp_min(0.1) if self.settings.spread else 1)
+        )
 
     def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
         """The commands of `count` exploration runs [steps, 2, count]: random actions, each held for a random time."""
@@ -237,6 +237,24 @@ class Task(ABC):
         return self.limited(torch.tensor(self.actions(), dtype=torch.float32).T.contiguous())
 
     @property
+    def hold(self) -> int:
+        """Steps between two decisions in refinement."""
+        return self._steps_for(self.settings.hold_time, 0)
+
+    @property
+    def lookahead(self) -> int:
+        """Steps for which an action is projected after the dead time."""
+        return self._steps_for(self.settings.lookahead_time, 0.1)
+
+    def _steps_for(self, seconds: float | None, extra: float) -> int:
+        """A slow robot holds its actions longer, or V could not tell them apart; but not across a small target."""
+        distance = HOLD_DISTANCE if self.guide is None else min(HOLD_DISTANCE, 2 * float(self.guide.size))
+        usual = min(max(distance / self.speed, HOLD_TIMES[0]), HOLD_TIMES[1]) + extra
+        return max(
+            1, round((seconds * min(self.settings.speed / self.speed, 4) if seconds else usual) / self.robot.period)
+        )
+
+    @property
     def progress_a_metre(self) -> float:
         return -2 * (1 - self.discount) / (self.speed * self.robot.period)
 
@@ -260,8 +278,13 @@ class Task(ABC):
     def observe(self, state: State) -> Tensor:
         """All of V's inputs [F, B]."""
         robot, guided = state.robot, [] if self.guide is None else self.guide.features(state)
-        guided += [robot.condition[:4].clamp_max(1.0)] if self.settings.spread else []
-        return rows([*self.features(state), *guided, robot.velocity, robot.pending[:, self._steered].flatten(0, 1)])
+        velocity = robot.velocity
+        if self.settings.spread:  # a weaker robot looks to V like the model's, only with other accelerations
+            guided, velocity = (
+                [*guided, robot.condition[:4].clamp_max(1.0)],
+                velocity / robot.condition[:2].clamp_min(0.1),
+            )
+        return rows([*self.features(state), *guided, velocity, robot.pending[:, self._steered].flatten(0, 1)])
 
     def begin(self, state: State) -> State:
         """A start state with its first memory. A delayed view begins as if it had always been so."""

@@ -12,9 +12,9 @@ from helpers import ROOT
 
 from robolearn import api
 from robolearn.config.commands import DriveSettings
+from robolearn.deploy.runtime import Runtime
 from robolearn.evaluation.episodes import drive_episodes
 from robolearn.formats.runs import load_run
-from robolearn.runtime.runtime import Runtime
 
 ONLY_NUMPY = (
     "import runpy, sys; sys.modules.update(dict.fromkeys(['torch', 'pybullet', 'robolearn', 'scipy', 'yaml', 'PIL']))"

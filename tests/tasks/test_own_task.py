@@ -5,7 +5,7 @@ import pytest
 from helpers import QUICK, code_blocks, command, results_of
 
 from robolearn import RobolearnError, api
-from robolearn.runtime.runtime import Runtime
+from robolearn.deploy.runtime import Runtime
 
 PAGE = "docs/own-task.md"
 

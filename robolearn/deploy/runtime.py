@@ -3,7 +3,7 @@
     controller = Runtime("path/to/export")
     v, w, status = controller.step([x, y, yaw, v, w], age=seconds_since_that_was_measured)  # every controller.period
 
-As a script, it replays a log as a dry run: python runtime.py LOG.csv
+As a script, it replays a log or a bag as a dry run: python runtime.py LOG
 """
 
 import hashlib
@@ -69,9 +69,14 @@ def _module(folder: Path, name: str) -> Any:
     return importlib.import_module(f"{package}.{name}")
 
 
-if __name__ == "__main__":
+def run(program: str) -> None:
+    """Run the `main` of one of this export's modules with its control loop."""
     try:
         controller = Runtime()
-        _module(Path(__file__).parent.resolve(), "replay").main(controller)
-    except (ValueError, OSError) as error:
+        _module(Path(__file__).parent.resolve(), program).main(controller)
+    except (ValueError, OSError, ImportError) as error:
         sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    run("replay")
