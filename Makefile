@@ -13,7 +13,7 @@ demo: .venv/core
 
 setup: .venv/everything
 
-test: .venv/everything
+test: .venv/everything .venv/ros
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,4 +27,13 @@ test: .venv/everything
 
 .venv/everything: .venv/core
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+# The tests of the ROS 2 node get an environment of their own, which also sees the main one's packages. Where these
+# third-party wheels cannot be installed, those tests are skipped.
+.venv/ros: .venv/everything tests/ros/requirements.txt
+	$(PYTHON) -m venv .venv/ros-env
+	-.venv/ros-env/bin/pip install --quiet --constraint constraints.txt --requirement tests/ros/requirements.txt
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$(.venv/ros-env/bin/python -c 'import site; print(site.getsitepackages()[0])')/zz_robolearn.pth"
 	touch $@

@@ -47,6 +47,15 @@ corridor = trained("corridor_run", "corridor")
 dribble = trained("dribble_run", "dribble")
 passage = trained("passage_run", "passage", **{"task.patience": 2})
 navigate = trained(
-    "navigate_run", "navigate", robot="jackal", method={"runs": 400}, **{"task.worlds": 32, "task.patience": 2}
+    "navigate_run",
+    "navigate",
+    robot="jackal",
+    method={"runs": 400},
+    **{"task.worlds": 32, "task.rounds": 20, "task.people_rounds": 3},
 )
 quick = trained("quick_run", "corridor", **QUICK)
+
+
+@pytest.fixture(scope="session")
+def navigate_export(made_once, navigate_run):
+    return made_once("navigate_export", lambda out: api.export(navigate_run, out=out, map="sample"))

@@ -4,12 +4,15 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from robolearn import api
+from robolearn.jobs.bench import OWN_TASKS
 
 
 @pytest.mark.filterwarnings("error:.*WARN.*")
-@pytest.mark.parametrize("name", ["Corridor", "Dribble", "Passage"])
+@pytest.mark.parametrize("name", ["Corridor", "Dribble", "Passage", "Navigate"])
 def test_gymnasiums_checker_passes(name):
-    with gymnasium.make(f"robolearn.envs:{name}-v0") as env:
+    with gymnasium.make(
+        f"robolearn.envs:{name}-v0", render_mode=None, overrides={"task.worlds": 1} if name == "Navigate" else None
+    ) as env:
         check_env(env.unwrapped)
 
 
@@ -26,3 +29,8 @@ def test_the_environment_and_drive_agree_step_for_step(dribble_run):
             assert observations[:, 0] == pytest.approx((defender["x"] - forward["x"])[1:], abs=1e-4)
             assert observations[:, -2] == pytest.approx(forward["w"][1:], abs=1e-4)
             assert rewards.tolist() == ended.tolist() == [0] * (len(steps) - 1) + [1]
+
+
+def test_a_users_task_is_an_environment():
+    with gymnasium.make("robolearn.envs:Task-v0", task=OWN_TASKS / "task/intercept.yaml", robot="jackal") as env:
+        check_env(env.unwrapped)

@@ -1,7 +1,7 @@
 name: refined
 opponent: rule
-steps: 1000
-opponent_steps: 20000
+steps: 900
+opponent_steps: 3000
 lookahead_time: null
 backward: true
 escape: true

@@ -1,6 +1,6 @@
 name: barn
 seeds: 3
+barn: true
 rows:
   jackal: [task=navigate, robot=jackal]
-  jackal_delayed: [task=navigate, robot=jackal, robot.dead_time=0.3]
-mppi: true
+drivers: [export, eager, V at zero, MPPI, MPPI with ideal kinematics]

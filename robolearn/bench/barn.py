@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from robolearn.columns import read_columns, to_number
 from robolearn.config.commands import DriveSettings
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.terrain import Course, FloorPlan, random_course
@@ -14,6 +13,7 @@ from robolearn.navigation.worlds import rasterised
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.robot.state import State
+from robolearn.tables import read_columns, to_number
 
 START, GOAL, ARRIVAL, TIME_LIMIT = (-2.25, 3.0, 1.57), (-2.25, 13.0), 1.0, 100.0
 SCORED_SPEED, LARGEST_FILE = 2.0, 2**27

@@ -80,7 +80,7 @@ def _success(model: BaseAlgorithm, env: Repeated, seed: int) -> tuple[float, flo
     return len(lengths) / (len(lengths) + failed), sum(lengths) / len(lengths) * PERIOD if lengths else None
 
 
-class Progress(BaseCallback):
+class Evaluator(BaseCallback):
     """Evaluates now and then, and ends training at the goal or at `most_steps`."""
 
     def __init__(self, training: Repeated, judging: Repeated, most_steps: int, seconds: float, seed: int) -> None:
@@ -109,7 +109,7 @@ def learning_curve(peer: str, run: Run, seed: int, most_steps: int, seconds: flo
         run.controller.projection if peer == "dqn_in_p" else None,
     )
     with Repeated(TaskEnv(task, dynamics=dynamics)) as training, Repeated(TaskEnv(task)) as judging:
-        progress = Progress(training, judging, most_steps, seconds, seed)
+        evaluator = Evaluator(training, judging, most_steps, seconds, seed)
         kind, settings = (PPO, PPO_SETTINGS) if peer == "ppo" else (DQN, DQN_SETTINGS)
-        kind("MlpPolicy", training, seed=seed, device="cpu", **settings).learn(10**9, progress)
-    return progress.points
+        kind("MlpPolicy", training, seed=seed, device="cpu", **settings).learn(10**9, evaluator)
+    return evaluator.points

@@ -60,8 +60,12 @@ def write_bag(
     storage: str = "sqlite3",
     stamped: bool = False,
     pose_topics: tuple[str, ...] = ("/odom",),
+    times: np.ndarray | None = None,
 ) -> None:
-    """Write /cmd_vel and odometry, whose twist is left empty. `storage` is sqlite3, mcap or ros1."""
+    """Write /cmd_vel and odometry, whose twist is left empty. `storage` is sqlite3, mcap or ros1.
+
+    `times` [N, 2] are each sample's on the recorder's clock and on the robot's.
+    """
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
@@ -84,9 +88,10 @@ def write_bag(
         commands = writer.add_connection("/cmd_vel", f"geometry_msgs/msg/Twist{'Stamped' * stamped}", typestore=store)
         poses = [writer.add_connection(topic, "nav_msgs/msg/Odometry", typestore=store) for topic in pose_topics]
         for step, ((x, y, yaw, _, _), command) in enumerate(zip(driving.motion.T.tolist(), driving.command.T.tolist())):
-            time = EPOCH * 10**9 + round(step * driving.period * 1e9)
+            plain = EPOCH * 10**9 + round(step * driving.period * 1e9)
+            time, stamp = (plain, plain) if times is None else (round(1e9 * each) for each in times[step])
             header = made(
-                "std_msgs/Header", *[step] * ros1, made("builtin_interfaces/Time", *divmod(time, 10**9)), "odom"
+                "std_msgs/Header", *[step] * ros1, made("builtin_interfaces/Time", *divmod(stamp, 10**9)), "odom"
             )
             pose = made("Pose", made("Point", x, y, 0), made("Quaternion", 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
             unknown = np.zeros(36)

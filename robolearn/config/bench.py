@@ -43,6 +43,7 @@ class SuiteSettings(Settings):
 class BenchSettings(CommandSettings):
     suite: SuiteSettings
     only: list[str] | None = None  # the labels of the rows to run
+    drives: list[str] | None = None  # and of the drives
     cylinders: str | None = None
     maps: list[str] | None = None  # a drive that names MAP is repeated for each
     recordings: list[str] | None = None  # and one that names RECORDING
@@ -53,6 +54,8 @@ class BenchSettings(CommandSettings):
         super().check(prefix)
         if unknown := [label for label in self.only or [] if label not in self.suite.rows]:
             raise RobolearnError(f"only= may hold {', '.join(self.suite.rows)}, not '{unknown[0]}'")
+        if unknown := [label for label in self.drives or [] if label not in self.suite.drives]:
+            raise RobolearnError(f"drives= may hold {', '.join(self.suite.drives)}, not '{unknown[0]}'")
         if self.suite.barn and not self.cylinders:
             raise RobolearnError(
                 f"suite={self.suite.name} needs cylinders=PATH, a CSV file with the columns world,x,y,radius"

@@ -24,7 +24,7 @@ class TaskSettings(Settings):
     braking: bool = True  # whether the braking check guards the obstacles
     braking_margin: float = number(0.025, least=0, most=1)  # the least clearance on the way to a stop
     spread: float = number(0.2, least=0, most=1)  # the share of practice runs on a robot that is weaker than its model
-    smoothness: float = number(0.01, least=0, most=1)  # seconds that a full change of command costs
+    smoothness: float = number(0.02, least=0, most=1)  # seconds that a full change of command costs
     route: bool = True  # whether the learner may compute routes to the target
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
     hold_time: float | None = number(None, above=0, most=2)  # seconds between two decisions in refinement

@@ -95,6 +95,8 @@ def _drives(settings: BenchSettings) -> dict[str, list[str]]:
     """The suite's drives, with those that name MAP or RECORDING repeated for each file."""
     drives = {}
     for label, overrides in (settings.suite.drives or {"default": []}).items():
+        if settings.drives is not None and label not in settings.drives:
+            continue
         mark = next((mark for mark in ("MAP", "RECORDING") if any(mark in each for each in overrides)), "")
         files = {"MAP": settings.maps or ["sample"], "RECORDING": settings.recordings or [], "": [""]}[mark]
         for number, file in enumerate(files, 1):  # numbered, as many maps are called map.yaml

@@ -26,17 +26,19 @@ from robolearn.jobs.finished import ENOUGH_SUCCESS, NOT_LEARNED, Finished
 from robolearn.learning.fitting import Fitter
 from robolearn.learning.labels import patterns_of
 from robolearn.learning.learner import Learned, Learner
+from robolearn.learning.progress import Progress
+from robolearn.learning.reach import probe_reach
 from robolearn.learning.value import Values
 from robolearn.models.robot_model import RobotModel
 from robolearn.report.board import Board, png
-from robolearn.report.task_plots import training_figures
+from robolearn.report.task_plots import add_reach, paths_figure, training_figures
 from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 from robolearn.tasks.checker import check_task
 from robolearn.tasks.loading import make_task
 
 EPISODES = 50
-CHECKPOINT = "checkpoint.safetensors"
+CHECKPOINT, LOG, DIAGNOSIS = "checkpoint.safetensors", "train.log", "diagnosis.png"
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,12 @@ def train(settings: TrainSettings) -> Trained:
         with (
             Board(folder.path / BOARD) as board,
             tqdm(total=settings.method.rounds, unit="round", leave=False, disable=None) as bar,
+            (folder.path / LOG).open("a") as log,
         ):
+            progress = Progress(bar, log)
             try:
-                learned = _learn(task, settings, model, folder, board, bar)
-                bar.set_description("evaluating")
+                learned = _learn(task, settings, model, folder, board, progress)
+                progress.stage("evaluating")
                 controller = learned.controller
                 trace, evaluation = _evaluate(controller, settings, model is not None)
             except KeyboardInterrupt as interrupt:
@@ -75,6 +79,8 @@ def train(settings: TrainSettings) -> Trained:
             for name, figure in training_figures(learned, trace):
                 board.image(name, png(figure))
             success = evaluation.successes / evaluation.episodes
+            progress.note(str(evaluation))
+            advice = None if success >= ENOUGH_SUCCESS else _diagnosed(learned, trace, folder, board)
             board.hyperparameters(
                 settings, {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time}
             )
@@ -91,6 +97,7 @@ def train(settings: TrainSettings) -> Trained:
             "evaluation": dataclasses.asdict(evaluation),
             "first_fit": learned.first_fit,
             "failures": faults,
+            "advice": advice,
             "value_excess": _excess(controller, trace, refined=learned.rounds > 0),
         }
         folder.finish(results)
@@ -107,7 +114,7 @@ def _check_device(device: str) -> None:
 
 
 def _learn(
-    task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, bar: tqdm
+    task: Task, settings: TrainSettings, model: RobotModel | None, folder: Draft, board: Board, progress: Progress
 ) -> Learned:
     kind = Values
     if settings.value.name == "rbf_ce":
@@ -123,7 +130,7 @@ def _learn(
         checkpoint = None
     if checkpoint is not None:
         tqdm.write(f"Resuming {folder.path} after round {int(checkpoint['counts'][0])}.")
-    learner = Learner(task, settings, values, model, bar)
+    learner = Learner(task, settings, values, model, progress)
     return learner.learn(checkpoint, lambda tensors: write_atomically(path, packed(refinement=tensors)))
 
 
@@ -137,6 +144,16 @@ def _evaluate(controller: Controller, settings: TrainSettings, in_model: bool) -
     start, decision_ms = scenario.starts(seed, range(EPISODES)), None if in_model else round(batches[0].decision_ms, 3)
     trace = Trace.joined([batch.trace for batch in batches]).in_world(start.world, start.context)
     return trace, Evaluation.of(trace.outcome, trace.length, trace.period, decision_ms)
+
+
+def _diagnosed(learned: Learned, trace: Trace, folder: Draft, board: Board) -> str:
+    """Draw what went wrong, and say what to try."""
+    task, reach = learned.controller.task, probe_reach(learned.controller, learned.starts, Chance("reach"))
+    figure = paths_figure(task, trace.truth, trace.run, trace.outcome, "Evaluation")
+    if reach is not None:
+        add_reach(figure, reach)
+    board.image("diagnosis", folder.write(DIAGNOSIS, png(figure)).read_bytes())
+    return "Try more method.rounds or method.steps" if reach is None else reach.advice
 
 
 def _excess(controller: Controller, trace: Trace, refined: bool) -> dict[str, float]:
@@ -157,7 +174,15 @@ def _summary(settings: TrainSettings, results: dict, evaluation: Evaluation, fol
     lines = [
         f"Learned {name}" if learned else f"The task {name} was not learned",
         f"{where}: {evaluation}.",
-        *([] if learned else [f"How it fails: {'; '.join(results['failures'])}."]),
+        *(
+            []
+            if learned
+            else [
+                f"How it fails: {'; '.join(results['failures'])}.",
+                f"{results['advice']}.",
+                f"Picture:     {folder / DIAGNOSIS}",
+            ]
+        ),
         f"Run:         {folder}",
         f"Drive it:    python -m robolearn.drive run={shlex.quote(str(folder))}",
         f"TensorBoard: tensorboard --logdir {shlex.quote(str(folder / BOARD))}",

@@ -12,6 +12,7 @@ from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import State
 from robolearn.tasks.base import Task
 
+ENCOUNTER = 2.5  # seconds that a run from a scattered state lasts
 BATCH = 5  # runs simulated side by side
 RUNS_AT_LEAST = 10  # a budget is shared among this many runs or more, so that no one run spends it
 
@@ -23,8 +24,11 @@ def explore(task: Task, dynamics: Dynamics, count: int, chance: Chance, budget: 
     def driver(measured: State, step: int, runs: torch.Tensor) -> torch.Tensor:
         return script[step][:, runs]
 
-    rollout = Rollout(task, dynamics, task.exploration_starts(count, chance), chance)
-    return rollout.run(driver, budget, min(task.step_limit, 2 * budget / RUNS_AT_LEAST)).trace()
+    # An opponent that has to be learned from few steps shows most of its rule in the task's scattered states.
+    start = task.scattered(count, chance) if task.settings.learns_opponent and budget < math.inf else None
+    longest = min(task.step_limit, 2 * budget / RUNS_AT_LEAST, task.robot.steps(ENCOUNTER) if start else math.inf)
+    rollout = Rollout(task, dynamics, start or task.exploration_starts(count, chance), chance)
+    return rollout.run(driver, budget, longest).trace()
 
 
 def explore_in_pybullet(task: Task, chance: Chance, runs: int, budget: int | None) -> Trace:
@@ -32,7 +36,7 @@ def explore_in_pybullet(task: Task, chance: Chance, runs: int, budget: int | Non
     world = task.exploration_starts(1, Chance()).world  # it is too large to come back from a worker with each trace
     with Simulator(task.scenario(), chance) as simulator:
 
-        def job(index: int, count: int = BATCH, left: float = math.inf) -> Trace:
+        def job(index: int, count: int = BATCH, left: float = budget or math.inf) -> Trace:
             simulator.chance = chance.child("sensors", index)
             return explore(task, simulator, count, chance.child(index), left).in_world(None)
 

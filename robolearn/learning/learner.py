@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from robolearn.config.training import TrainSettings
 from robolearn.control.controller import Controller
@@ -18,6 +17,7 @@ from robolearn.learning.identification import QUICK, fit_projection
 from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.labels import Patterns, patterns_of
 from robolearn.learning.opponent import fit_opponent
+from robolearn.learning.progress import Progress
 from robolearn.learning.refinement import Refinement, verdict
 from robolearn.learning.search import Findings, Search
 from robolearn.learning.starts import Starts
@@ -29,6 +29,7 @@ from robolearn.robot.chance import Chance
 from robolearn.tasks.base import Task
 
 TYPICAL_STATES = 3000  # of refinement's, by which V's inputs are scaled
+ROUNDS_WITHOUT_TARGET = 15  # after which refinement gives up, if the search found no target either
 BACKWARD_PATTERNS = 5000
 POSITIVE_PATTERNS = 10_000
 RUNS_IN_A_MODEL = 100  # of exploration, where a budget of robot steps does not apply
@@ -44,15 +45,16 @@ class Learned(NamedTuple):
     imagined_steps: int
     rounds: int
     first_fit: dict[str, float]  # of V to the exploration runs
+    starts: Starts
 
 
 class Learner:
     """Learns a controller for `task`, in PyBullet or, given a `model`, in that alone."""
 
     def __init__(
-        self, task: Task, settings: TrainSettings, values: Values, model: RobotModel | None, bar: tqdm
+        self, task: Task, settings: TrainSettings, values: Values, model: RobotModel | None, progress: Progress
     ) -> None:
-        self.task, self.settings, self.values, self.model, self.bar = task, settings, values, model, bar
+        self.task, self.settings, self.values, self.model, self.progress = task, settings, values, model, progress
         self.method, self.fitter, self.chance = settings.method, values.fitter, Chance(settings.seed, "train")
 
     def learn(
@@ -60,9 +62,9 @@ class Learner:
     ) -> Learned:
         """Everything before refinement follows from the seed, so a `checkpoint` holds only the rounds."""
         task, method, chance = self.task, self.method, self.chance
-        self.bar.set_description("exploring")
+        self.progress.stage("exploring")
         trace = self._explore()
-        self.bar.set_description("fitting P")
+        self.progress.stage("fitting P")
         projection = self.model.projection if self.model else self._fit_projection(trace)
         opponent = (
             fit_opponent(task, trace, self.fitter, chance.child("opponent")) if task.settings.learns_opponent else None
@@ -73,7 +75,7 @@ class Learner:
         if backward is not None:
             patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
 
-        self.bar.set_description("fitting V")
+        self.progress.stage("fitting V")
         epochs = method.epochs if method.rounds else self.settings.value.epochs
         starts = Starts(task, projection.history, search, findings, backward)
         typical = task.observe(starts.mixed(TYPICAL_STATES, chance.child("typical"), [])) if method.rounds else None
@@ -85,19 +87,24 @@ class Learner:
         refinement = Refinement(controller, self.values, method, starts, chance.child("refinement"))
         if checkpoint is not None:
             refinement.resume(checkpoint)
-        self.bar.set_description("refining")
+        self.progress.stage("refining")
         while not refinement.finished:
             refinement.step()
             save_checkpoint(refinement.checkpoint())
-            self.bar.set_postfix_str(f"success inside P {refinement.success:.0%}", refresh=False)
-            self.bar.update(refinement.round - self.bar.n)
+            self.progress.round(refinement.round, refinement.success)
+            if (
+                search
+                and not findings
+                and len(trace.commands) == 1
+                and refinement.round >= ROUNDS_WITHOUT_TARGET
+                and not refinement.success
+            ):
+                break
         value.load_state_dict(refinement.best_weights)
-        refinement.imagined_steps += task.learn_more(
-            controller, self.fitter, chance.child("more"), self.bar.set_description
-        )
+        refinement.imagined_steps += task.learn_more(controller, self.fitter, chance.child("more"), self.progress.stage)
         positive_value = None
         if method.escape and task.settings.enclosed and task.guide is None:
-            self.bar.set_description("fitting V+")
+            self.progress.stage("fitting V+")
             positive_value = self._add_positive_value(controller, patterns, refinement)
 
         explored = int(trace.length.sum())
@@ -113,11 +120,13 @@ class Learner:
             imagined,
             refinement.round,
             first_fit,
+            starts,
         )
 
     def _explore(self) -> Trace:
         task, method, chance = self.task, self.method, self.chance.child("exploration")
-        runs, budget = task.settings.paper_runs, method.steps
+        # Every robot of a task is driven like ours, and so tells as much about P.
+        runs, budget = task.settings.paper_runs, method.steps and max(method.steps // len(task.example().robots), 200)
         if budget is not None and task.settings.learns_opponent:
             budget = max(budget, method.opponent_steps)
         if self.model is None:
@@ -135,7 +144,7 @@ class Learner:
         runs_backward = task.settings.enclosed if method.backward is None else method.backward
         if task.self_guided or not (method.rounds or runs_backward):
             return None, None, None
-        self.bar.set_description("searching for the target")
+        self.progress.stage("searching for the target")
         search = Search(task, chance.child("search"))
         if len(trace.commands) > 1:  # other robots can be neither routed round nor run backward
             return None if task.scattered(1, Chance()) else search, None, None
@@ -145,7 +154,7 @@ class Learner:
             task.guide = compute_guide(search, findings, self.fitter, chance.child("guide"))
         if not runs_backward:
             return search, findings, None
-        self.bar.set_description("running backward")
+        self.progress.stage("running backward")
         inverse = self._inverse(trace, projection)
         return search, findings, explore_backward(task, findings.targets, projection, inverse, chance.child("backward"))
 

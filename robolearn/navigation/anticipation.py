@@ -1,6 +1,7 @@
 """Learns the people's part of V inside P: drive among simulated walkers, label each sighting of each person with
 whether the robot went on to touch them, refit, and repeat."""
 
+import copy
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -11,16 +12,17 @@ from torch import Tensor, nn
 
 from robolearn.control.controller import Controller
 from robolearn.control.cores import shards
+from robolearn.control.critics.braking import BrakingCritic
 from robolearn.control.recovery import Recovery
 from robolearn.models.networks import Mlp
-from robolearn.navigation.critics import from_goal
+from robolearn.navigation.critics import ArrivalCritic, from_goal
 from robolearn.navigation.movers import COAST, PERSON_RADIUS, ROWS, Tracks
 from robolearn.navigation.risk import chances, risk_features
 from robolearn.navigation.tracker import FARTHEST
 from robolearn.navigation.walkers import Habits, Walkers
 from robolearn.navigation.worlds import world_size
 from robolearn.robot.chance import Chance
-from robolearn.robot.state import Robot, join, rows
+from robolearn.robot.state import Robot, rows
 
 RUNS, SECONDS, DECISION = 700, 5.0, 0.2  # in a round: runs, how long each goes on, and the time between two decisions
 PEOPLE, TOLD = 12, 6  # the most in a run; how many of them the controller weighs
@@ -28,7 +30,7 @@ HORIZON = 6.0  # seconds in which the weight of a contact fades to 1/e
 TRACE_DECAY = 0.8
 CLOSE = 0.12  # metres within which passing counts in part as a contact, for the errors that P and the tracker have
 WIDTH, EPOCHS, PATTERNS, REPLAYED = 48, 40, 15_000, 4  # the network; its epochs and patterns a round; rounds kept
-HALL_SHARE, RANDOM_SHARE = 0.8, 0.04  # runs in the empty hall; random decisions
+RANDOM_SHARE = 0.03  # of the decisions
 PRIOR = -4.0  # the logit of the risk before anything is learned
 
 
@@ -38,10 +40,15 @@ class Street:
     def __init__(self, controller: Controller, chance: Chance) -> None:
         self.controller, self.task, self.chance = controller, cast(Any, controller.task), chance
         task, size = self.task, world_size(self.task.robot.radius)
-        state = task.starts(RUNS, chance)
-        x, y, yaw = (chance.uniform(*span, RUNS) for span in ((1, size - 1), (1, size - 1), (-math.pi, math.pi)))
-        hall = task.placed(Robot.at(x, y, yaw), torch.zeros(RUNS), task.terrain)
-        state = join([hall, state]).take(torch.arange(RUNS) + RUNS * ~chance.happens(HALL_SHARE, RUNS))
+        # In the empty hall, whose walls the controller keeps off without its braking check. That saves half the time.
+        self.controller = copy.copy(controller)
+        self.controller.critics = [
+            each for each in controller.critics if not isinstance(each, BrakingCritic | ArrivalCritic)
+        ]
+        x, y, yaw = (
+            chance.uniform(*span, RUNS) for span in ((0.7, size - 0.7), (0.7, size - 0.7), (-math.pi, math.pi))
+        )
+        state = task.placed(Robot.at(x, y, yaw), torch.zeros(RUNS), task.terrain)
         state.context[7], condition = torch.arange(RUNS), state.robot.condition.clone()
         # Among people a fast robot is often held to a walking pace.
         condition[0] = torch.where(
@@ -63,7 +70,7 @@ class Street:
             courtesy=(each(0, 1) < each(-1.5, 1, True)).float(),
             follows=follows,
         )
-        middle, spread = self.state.robot.motion[:2, None].lerp(state.context[:2, None], 0.4), each(3.5, 7, True)
+        middle, spread = self.state.robot.motion[:2, None].lerp(state.context[:2, None], 0.5), each(3.5, 7, True)
         places = middle + spread * chance.uniform(-1, 1, 2, PEOPLE, RUNS)
         places = torch.where(follows, places.roll(1, 1) + 0.7 * chance.normal(2, PEOPLE, RUNS).sign(), places)
         self.walkers = Walkers(places, habits, middle, spread, chance)
@@ -136,16 +143,19 @@ def sightings(street: Street) -> tuple[Tensor, Tensor, float]:
     hold, notes = max(1, round(DECISION / task.robot.period)), []
     for _ in range(round(SECONDS / DECISION)):
         movers, state = street.movers(), street.state
-        features = risk_features(task, state.robot, task.downhill(task.observe(state)), movers)
+        features = risk_features(task, state.robot, task.downhill(task.observe(state)), task.route(state), movers)
         going = street.there & (from_goal(state.robot, state) > 1.0)
         gaps = street.advance(street.decide(movers), hold)
-        notes.append((features, (movers[-1] > 0) & going, torch.where(going, gaps, 9), chances(risk, features)))
+        notes.append(
+            (features, (movers[-1] > 0) & going, torch.where(going, gaps.clamp_max(8), 9), chances(risk, features))
+        )
         street.there = street.there & (gaps > 0)  # a person who was touched leaves, and the run goes on among the rest
     features, used, gaps, expected = (torch.stack(each) for each in zip(*notes))
     touch, fading = (1 - gaps / CLOSE).clamp(0, 1).square(), math.exp(-hold * task.robot.period / HORIZON)
     labels = expected.clone()
     for turn in reversed(range(len(labels) - 1)):
         later = torch.where(used[turn + 1], expected[turn + 1].lerp(labels[turn + 1], TRACE_DECAY), labels[turn + 1])
+        later = later * (gaps[turn + 1] < 9)  # nothing follows the goal
         labels[turn] = torch.maximum(touch[turn], fading * later)
     used[-1] = False
     contacts = float((gaps <= 0).sum()) / (float(used.any(1).sum()) * hold * task.robot.period / 60 + 1e-9)
@@ -161,7 +171,11 @@ def learn_risk(controller: Controller, fitter: Any, chance: Chance, report: Call
         street = Street(controller, chance.child(number))
         if controller.risk is None:
             typical = risk_features(
-                task, street.state.robot, task.downhill(task.observe(street.state)), street.movers()
+                task,
+                street.state.robot,
+                task.downhill(task.observe(street.state)),
+                task.route(street.state),
+                street.movers(),
             ).flatten(1)
             controller.risk = Mlp([len(typical), WIDTH, WIDTH, 1], chance).scaled_for(typical)
             controller.risk.scale = torch.where(controller.risk.scale > 0, controller.risk.scale.clamp_max(3), 1.5)

@@ -8,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from robolearn.columns import read_columns, to_number
 from robolearn.errors import RobolearnError
 from robolearn.navigation.movers import PERSON_RADIUS
 from robolearn.navigation.terrain import Course, Terrain
@@ -17,6 +16,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.fields import sample
 from robolearn.robot.scenery import Disc
 from robolearn.runtime.poses import mounted
+from robolearn.tables import read_columns, to_number
 
 CROWD_ROOM, CROWD_SIZE, CROWD_SPEED, CROWD_SECONDS, CROWD_ARRIVAL = 6.5, 12, 1.0, 40.0, 0.5
 CROSSING = 5.0  # metres from the middle to the start and to the goal

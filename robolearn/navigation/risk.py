@@ -1,5 +1,6 @@
 """The people's part of V: the chance of touching each tracked mover, summed over however many there are."""
 
+import math
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import torch
@@ -9,7 +10,7 @@ from robolearn.config.robot import RobotSettings
 from robolearn.control.candidates import Candidates
 from robolearn.control.critics.base import Critic, Scores
 from robolearn.navigation.movers import PERSON_RADIUS
-from robolearn.robot.state import Robot
+from robolearn.robot.state import NOMINAL, Robot
 
 if TYPE_CHECKING:
     pass
@@ -39,8 +40,8 @@ class Hull(NamedTuple):
         return (along.square() + across.square()).sqrt() - (self.rounding + PERSON_RADIUS)
 
 
-def risk_features(task: Any, robot: Robot, downhill: tuple[Tensor, Tensor], movers: Tensor) -> Tensor:
-    """The inputs [F, K, ...] for `movers` [ROWS, K, ...], as seen by robots whose routes lead `downhill`."""
+def risk_features(task: Any, robot: Robot, downhill: tuple[Tensor, Tensor], to_go: Tensor, movers: Tensor) -> Tensor:
+    """The inputs [F, K, ...] for `movers` [ROWS, K, ...], as robots see them that have so far `to_go` `downhill`."""
     cos, sin = robot.yaw.cos(), robot.yaw.sin()
     x, y, vx, vy, ax, ay, spread, _ = movers.unbind(0)
     vectors = [(x - robot.x, y - robot.y), (vx, vy), (ax, ay)]
@@ -54,7 +55,17 @@ def risk_features(task: Any, robot: Robot, downhill: tuple[Tensor, Tensor], move
         for time, speed in ((soon, closing), (later, forward))
     ]
     nearness, length = 1 / (gap.relu() + 0.4), (downhill[0].square() + downhill[1].square() + 1e-6).sqrt()
-    own = [robot.v, robot.w, robot.condition[0], downhill[0] / length, downhill[1] / length]
+    weight = movers[-1] * (-gap.relu()).exp()
+    crowding = [each.sum(0) for each in (weight, weight * ahead * nearness, weight * left * nearness)]
+    own = [
+        *crowding,
+        to_go.clamp_max(10.0),
+        robot.v,
+        robot.w,
+        robot.condition[0],
+        downhill[0] / length,
+        downhill[1] / length,
+    ]
     seen = [
         ahead * nearness,
         left * nearness,
@@ -76,6 +87,19 @@ def chances(risk: nn.Module, features: Tensor) -> Tensor:
     return risk(features.flatten(1)).sigmoid().reshape(features.shape[1:])
 
 
+def risk_around_a_walker(task: Any, risk: nn.Module) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+    """x, y, and the risk there for a robot that meets, crosses or follows a walker at the origin."""
+    xs, ys, speed = torch.linspace(-2, 5, 70), torch.linspace(-3, 3, 60), min(task.speed, 1.0)
+    (y, x), walker = torch.cartesian_prod(ys, xs).T, torch.tensor([0, 0, 1, 0, 0, 0, 0.3, 1])[:, None, None]
+    tables, condition = {}, torch.cat([torch.full((1, 1), speed / task.speed), NOMINAL[1:]])
+    for name, yaw in (("robot heading ←", math.pi), ("robot heading ↑", math.pi / 2), ("robot heading →", 0.0)):
+        robot = Robot.of(Robot.at(x, y, yaw, speed).motion, condition=condition)
+        tables[name] = chances(risk, risk_features(task, robot, (x * 0 + 1, x * 0), x * 0 + 5, walker)).reshape(
+            len(ys), -1
+        )
+    return xs, ys, tables
+
+
 class PeopleCritic(Critic):
     """Takes the learned risk off each candidate's value, and forbids driving at a mover that braking would spare."""
 
@@ -88,7 +112,15 @@ class PeopleCritic(Critic):
             later = torch.cat([movers[:2] + candidates.steps * task.robot.period * movers[2:4], movers[2:]])
             robot = Robot(*(each.unflatten(-1, candidates.shape) for each in candidates.final.robot))
             ahead, left = (each.reshape(candidates.shape) for each in task.downhill(candidates.features))
-            total = (chances(risk, risk_features(task, robot, (ahead, left), later)) * movers[-1]).sum(0)
+            total = (
+                chances(
+                    risk,
+                    risk_features(
+                        task, robot, (ahead, left), task.route(candidates.final).reshape(candidates.shape), later
+                    ),
+                )
+                * movers[-1]
+            ).sum(0)
             scores = scores._replace(value=scores.value - task.settings.people_caution * total)
         return scores.allowing(spares(task, candidates, movers))
 

@@ -22,7 +22,7 @@ from robolearn.navigation.critics import ArrivalCritic, RouteRecovery, from_goal
 from robolearn.navigation.crowd import Crossings
 from robolearn.navigation.navigator import NavigationLoop
 from robolearn.navigation.people import at_time
-from robolearn.navigation.risk import Hull, PeopleCritic
+from robolearn.navigation.risk import Hull, PeopleCritic, risk_around_a_walker
 from robolearn.navigation.route import Size
 from robolearn.navigation.scenario import Courses
 from robolearn.navigation.terrain import Course, Terrain, random_course
@@ -75,7 +75,8 @@ class Navigate(Task):
     @cached_property
     def terrain(self) -> Terrain:
         """The generated worlds to train in. The first is an empty hall."""
-        hall = random_course(generated_plan(self.size, None), Chance("hall"))
+        size = world_size(self.robot.radius)
+        hall = Course(generated_plan(self.size, None), (size / 2, size / 2, 0), (0.85 * size, 0.7 * size))
         hall = hall._replace(distance=hall.plan.distance(hall.goal))
         worlds = (_generated_course(self.size, "training", n) for n in range(self.settings.worlds))
         return Terrain.of([hall, *worlds])
@@ -199,6 +200,9 @@ class Navigate(Task):
 
     def learn_more(self, controller: Controller, fitter: Any, chance: Chance, report: Callable[[str], None]) -> int:
         return learn_risk(controller, fitter, chance, report)
+
+    def risk_field(self, controller: Controller) -> tuple[Tensor, Tensor, dict[str, Tensor]] | None:
+        return None if controller.risk is None else risk_around_a_walker(self, controller.risk)
 
     def obstacle_clearance(self, state: State) -> Tensor:
         """The braking check keeps to the space that is known to be free."""

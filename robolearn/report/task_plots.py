@@ -1,7 +1,7 @@
 """A task seen from above: value maps like the paper's figure 8, and trajectories."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import torch
 from matplotlib.axes import Axes
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from robolearn.control.controller import Controller
 from robolearn.control.rollout import Outcome, Trace
 from robolearn.learning.learner import Learned
+from robolearn.learning.reach import Reach
 from robolearn.report import palette
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import corners
@@ -36,6 +37,8 @@ def training_figures(learned: Learned, evaluation: Trace) -> Iterator[tuple[str,
     yield "value/V", value_figure(controller, controller.value, first, "V")
     if learned.positive_value is not None:
         yield "value/V_positive", value_figure(controller, learned.positive_value, first, "V⁺")
+    if (field := task.risk_field(controller)) is not None:
+        yield "value/risk", risk_figure(*field)
     for name, trace in (("evaluation", evaluation), ("exploration", learned.exploration)):
         yield f"trajectories/{name}", paths_figure(task, trace.truth, trace.run, trace.outcome, name.capitalize())
     if (backward := learned.backward) is not None:
@@ -110,4 +113,31 @@ def paths_figure(task: Task, states: State, run: Tensor, outcome: Tensor, title:
         ncols=4,
         frameon=False,
     )
+    return figure
+
+
+def add_reach(figure: Figure, reach: Reach) -> None:
+    """Add to a figure of paths the places from which the target is reached inside P, and the target as it was found."""
+    axes, robot = figure.axes[0], reach.starts.robot
+    for won, colour, label in (
+        (True, palette.SUCCESS, "reached from here"),
+        (False, palette.OPPONENT, "not from here"),
+    ):
+        axes.plot(robot.x[reach.succeeded == won], robot.y[reach.succeeded == won], ".", color=colour, label=label)
+    if reach.targets is not None:
+        axes.plot(*reach.targets.robot.motion[:2, :500], ",", color=palette.INK, label="target")
+    figure.legends[0].remove()
+    handles = [*axes.get_legend_handles_labels()[0], Line2D([], [], color=palette.ESCAPE, label="timed out")]
+    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
+
+
+def risk_figure(xs: Tensor, ys: Tensor, risks: Mapping[str, Tensor]) -> Figure:
+    """The learned chance of contact [rows, columns] over the robot's position, around a person who walks along x."""
+    figure = Figure((10, 4), dpi=90, layout="constrained")
+    for axes, (title, risk) in zip(figure.subplots(1, len(risks), sharey=True), risks.items()):
+        image = axes.pcolormesh(xs.numpy(), ys.numpy(), risk.numpy(), cmap="magma_r", norm="log", vmin=0.005, vmax=1)
+        axes.arrow(0, 0, 1, 0, color="white", width=0.04, length_includes_head=True)
+        axes.set(title=title, xlabel="x (m)", aspect="equal")
+    figure.suptitle("Risk by the robot's position, around a person who walks at 1 m/s")
+    figure.colorbar(image, label="chance of contact", shrink=0.7)
     return figure

@@ -210,6 +210,10 @@ class Task(ABC):
         """Learn `controller.risk` once V is learned, if a critic needs it. Returns the steps imagined."""
         return 0
 
+    def risk_field(self, controller: Controller) -> tuple[Tensor, Tensor, dict[str, Tensor]] | None:
+        """`controller.risk` to be drawn: x, y and a few named tables."""
+        return None
+
     def time_is_up(self, state: State, steps: int) -> Tensor | bool:
         return steps >= self.step_limit
 

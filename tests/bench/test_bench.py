@@ -4,6 +4,7 @@ import pytest
 from helpers import QUICK_ARGUMENTS, command, results_of
 
 from robolearn import Disc
+from robolearn.bench.barn import cylinder_worlds
 from robolearn.bench.crossing import cross
 from robolearn.formats.runs import load_run
 
@@ -26,7 +27,7 @@ def test_a_race_has_a_row_for_each_runner_and_a_plot():
 
 def test_we_and_mppi_get_round_a_row_of_cylinders(navigate_run):
     run, worlds = load_run(navigate_run), [[Disc(-2.25 + 0.15 * step, 7, 0.075) for step in range(-6, 5)]]
-    theirs = [vars(cross_with_mppi(run, worlds, with_projection)) for with_projection in (True, False)]
-    for crossing in (cross(run, worlds), *theirs):
+    for driver in ("eager", "MPPI", "MPPI with ideal kinematics"):
+        crossing = cross(run, cylinder_worlds(run.controller.task, worlds), 1, driver)
         assert crossing["successes"] == 1
-        assert 5 < crossing["mean_time"] < 12
+        assert 5 < crossing["mean_time"] < 14

@@ -29,6 +29,7 @@ from robolearn.formats.folders import newest
         ("drive run=2027_01_02,ü=(x)", "no training run at 2027_01_02,ü=(x)"),
         (f"drive run={ROOT}/tests/stored/train-1 robot.deadtime=1", "did you mean 'dead_time'?"),
         ("drive view=gui", "needs a display"),
+        ("train model=mine", "name your robot too"),
         ("fit", "log must be given"),
         ("export", "no finished run"),
         ("baseline experiment.size=2", "experiment.size must be at least"),

@@ -14,9 +14,10 @@ from robolearn import RobolearnError, api
 
 LAYERS = [
     "errors",
+    "tables",
     "config",
-    "robot",
     "runtime",
+    "robot",
     "models",
     "control",
     "tasks",
@@ -27,10 +28,11 @@ LAYERS = [
     "baseline",
     "formats",
     "report",
+    "deploy",
     "envs bench jobs",
     "api sweep",
     "cli",
-    "train drive fit export",
+    "train drive fit export ros",
 ]
 
 
@@ -103,3 +105,10 @@ def test_only_navigation_and_its_benchmarks_name_navigate():
         if re.search(r"import .*\bNavigate\b", path.read_text())
     }
     assert naming <= {"navigation", "bench"}
+
+
+def test_the_console_command_runs_the_verbs():
+    done = subprocess.run(
+        [Path(sys.executable).with_name("robolearn"), "train", "seed=-1"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (1, "error: seed must be at least 0, not -1\n")

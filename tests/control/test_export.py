@@ -37,7 +37,7 @@ def test_the_export_picks_the_actions_of_drive(exported, task):
     run, folder = exported(task)
     controller, runtime, same = load_run(run).controller, Runtime(folder), []
     world = controller.task.scenario(DriveSettings(map="sample" if task == "navigate" else None))
-    for trace, _ in drive_episodes(controller, world, 6, 0):
+    for trace, *_ in drive_episodes(controller, world, 6, 0):
         for episode in trace.run.unique():
             rows = trace.run == episode
             runtime.reset()
@@ -59,8 +59,8 @@ def test_the_runtime_stops_on_bad_input_and_says_why(exported):
     assert runtime.step([0, math.nan, 0, 0, 0]) == (0, 0, "non-finite input")
     assert runtime.step([0, 0, 0, 0, 0], age=0.5) == (0, 0, "stale input")
     assert runtime.step([0, 0, 0, 0, 0]).status == "driving"
-    runtime.about["limits"]["most_speed"] = 0.3
-    assert runtime.step([0, 0, 0, 0, 0]).v == 0.3
+    runtime.set_speed_limit(0.3)
+    assert runtime.step([0, 0, 0, 0, 0]).v == pytest.approx(0.3)
     with pytest.raises(ValueError, match="x, y, yaw, v, w"):
         runtime.step([0, 0, 0])
 
@@ -91,10 +91,19 @@ def test_a_dry_run_needs_only_numpy_and_onnxruntime(exported):
 
 
 def test_a_damaged_or_newer_export_is_refused(exported):
-    shutil.copytree(exported("corridor")[1], "copy")
-    Path("copy/controller.onnx").write_bytes(b"")
-    with pytest.raises(ValueError, match="truncated"):
-        Runtime("copy")
+    for name in ("controller.onnx", "route.py", "map.npz", "loop.py"):
+        shutil.copytree(exported("navigate")[1], "copy", dirs_exist_ok=True)
+        Path("copy", name).write_bytes(b"")
+        with pytest.raises(ValueError, match=f"{name} is truncated"):
+            Runtime("copy")
     Path("copy/manifest.json").write_text(json.dumps({"command": "export", "version": 99}))
     with pytest.raises(ValueError, match="not an export that this runtime can read"):
         Runtime("copy")
+
+
+def test_a_corridor_controller_stops_once_it_has_failed(exported):
+    runtime = Runtime(exported("corridor")[1])
+    assert runtime.step([1, 0.3, 0, 0.8, 0]) == runtime.step([1, 0, 0, 0, 0]) == (0, 0, "failed")
+    runtime.reset()
+    assert runtime.step([1, 9, 0, 0, 0]) == (0, 0, "off the map")
+    assert [runtime.step([1, 0, 0, 0, 0]).status for _ in range(152)][149:] == ["driving", "out of time", "out of time"]

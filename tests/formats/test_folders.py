@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, command
 
 from robolearn import RobolearnError, api
 from robolearn.formats.folders import draft, newest
@@ -66,3 +66,20 @@ def test_a_bad_run_is_named(spoil, message):
     spoil(Path(shutil.copytree(STORED / "train-1", "run")))
     with pytest.raises(RobolearnError, match=message):
         api.drive("run")
+
+
+@pytest.mark.parametrize("name", ["notes.partial", ".lock"])
+def test_a_users_file_is_never_removed_whatever_its_name(name):
+    Path("mine").mkdir()
+    Path("mine", name).write_text("precious")
+    with pytest.raises(RobolearnError, match="did not write"), draft("mine", "drive", "", {}):
+        pass
+    assert [path.read_text() for path in Path("mine").iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("name", ["${oc.env:HOME}", "???"])
+def test_paths_are_never_interpolated(name):
+    shutil.copytree(STORED / "train-1", name)
+    assert command("drive", f"run={name}", f"out={name}/a", "episodes=1", "view=none").returncode == 0
+    assert api.drive(name, out=f"{name}/b", episodes=1).folder == Path(name, "b")
+    assert Path(name, "a/results.json").exists()

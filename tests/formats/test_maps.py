@@ -32,6 +32,7 @@ def written(pixels=GREYS, name="a.b.pgm", **keys):
         {},
         {"name": "a.png"},
         {"free_thresh": 0.25},
+        {"free_thresh": 0.25, "pixels": np.where(GREYS == 205, 203, GREYS)},
         {"mode": "scale"},
         {"pixels": 255 - GREYS, "negate": 1},
         {"pixels": np.dstack([GREYS] * 3), "name": "a.png"},
@@ -66,3 +67,8 @@ def test_a_huge_map_is_refused_from_its_header():
     Path("huge.pgm").write_bytes(b"P5\n# CREATOR\n6000 6000\n255\n")
     with pytest.raises(RobolearnError, match="25,000,000 cells"):
         read_map(written(image="huge.pgm"))
+
+
+def test_an_origin_with_a_yaw_gets_a_note(capsys):
+    read_map(written())
+    assert "AMCL ignores" in capsys.readouterr().err

@@ -5,9 +5,13 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from helpers import QUICK, ROOT, runtime_of
 
 from robolearn import api
+from robolearn.formats.runs import load_run
+from robolearn.navigation.terrain import Terrain
+from robolearn.robot.state import Robot
 
 STORED = ROOT / "tests" / "stored"
 RUNS = sorted(path.name for path in STORED.glob("train-*"))
@@ -23,12 +27,26 @@ def recorded(name):
     return [row["state"] for row in rows], np.array([row["command"] for row in rows])
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", [name for name in RUNS if "navigate" not in name])
 def test_stored_runs_give_their_recorded_commands(name):
     agent, (states, commands) = api.load(STORED / name), recorded(name)
-    if "navigate" in name:
-        agent.navigate("sample", (10, 0))
     assert np.array([agent.act(*state) for state in states]) == pytest.approx(commands, abs=1e-4)
+
+
+def test_a_stored_navigator_keeps_its_v_and_its_actions():
+    """Its commands have changed with the routes and the cautious start, so V's own inputs and output are compared."""
+    controller, recorded = (
+        load_run(STORED / "train-1-navigate").controller,
+        json.loads((STORED / "train-1-navigate/values.json").read_text()),
+    )
+    task, across = controller.task, torch.linspace(0, 1, 50)
+    fields = [(2 * across * across[:, None])[None], (9 - 6 * across - 2 * across[:, None] ** 2)[None]]
+    world = Terrain(*fields, fields[0], torch.tensor([[0.25, 0, 0], [0, 0.25, 0]]))
+    state = task.example().repeated(4).with_robot(Robot.of(torch.tensor(recorded["states"]).T))._replace(world=world)
+    assert controller.value(task.observe(state.with_history(1)))[0].tolist() == pytest.approx(
+        recorded["values"], abs=1e-4
+    )
+    assert task.commands.numpy() == pytest.approx(np.array(recorded["actions"]))
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -18,7 +20,10 @@ def table_of(finished):
 
 def test_the_corridor_is_driven_in_optimal_time_and_under_noise(corridor_run):
     assert results_of(corridor_run)["physics_steps"] <= 2000
-    assert api.drive(corridor_run, episodes=1).results["mean_time"] == 10.9
+    calm = api.drive(corridor_run, episodes=1)
+    turns = table_of(calm)["cmd_w"]
+    assert calm.results["mean_time"] == 10.9
+    assert np.count_nonzero(np.diff(np.sign(turns[np.abs(turns) >= 0.1]))) <= 5
     noisy = api.drive(corridor_run, episodes=30, task={"scatter": True, "action_noise": 1.047})
     assert noisy.results["successes"] >= 29
     assert noisy.results["mean_time"] <= 11.1
@@ -106,13 +111,23 @@ def test_an_interrupted_run_resumes_to_the_same_weights(quick_run, monkeypatch):
     assert (resumed / "weights.safetensors").read_bytes() == (quick_run / "weights.safetensors").read_bytes()
 
 
+def test_a_truncated_checkpoint_is_started_over(quick_run):
+    with pytest.raises(KeyboardInterrupt), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Refinement, "_try", lambda _: exec("raise KeyboardInterrupt"))
+        api.train(out="run", **QUICK)
+    Path("run/checkpoint.safetensors").write_bytes(b"\x08")
+    assert (api.train(out="run", **QUICK).folder / "weights.safetensors").read_bytes() == (
+        quick_run / "weights.safetensors"
+    ).read_bytes()
+
+
 def test_both_value_functions_learn_from_the_same_runs():
     mlp, rbf = (api.train(method="paper", value=value, seed=1) for value in ("mlp", "rbf_ce"))
     assert (mlp.folder / "exploration.safetensors").read_bytes() == (
         rbf.folder / "exploration.safetensors"
     ).read_bytes()
     assert mlp.results["evaluation"]["successes"] == 50
-    assert api.load(rbf.folder).run.controller.value(torch.zeros(6, 2)).isfinite().all()
+    assert api.load(rbf.folder).run.controller.value(torch.zeros(10, 2)).isfinite().all()
     assert rbf.results["first_fit"]["parameters"] < mlp.results["first_fit"]["parameters"]
 
 

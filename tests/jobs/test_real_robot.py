@@ -34,7 +34,7 @@ def test_the_fit_finds_the_robot_and_beats_the_simple_models(model):
 def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(model, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(World, "step")
-        trained = api.train(model=model)
+        trained = api.train(model=model, robot="pioneer")
     assert trained.results["physics_steps"] == 0
     assert "not in PyBullet" in trained.summary
     assert api.drive(trained.folder, episodes=30, robot=FLAWS, task={"scatter": True}).results["successes"] >= 29
@@ -43,7 +43,7 @@ def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(model, monkeypa
 def test_actions_stay_in_the_covered_range():
     robot = replace(settings_of().robot, top_speed=0.3, top_turn_rate=0.8)
     Path("log.csv").write_bytes(driving_table(wander(robot, 40, 1)))
-    task = api.load(api.train(model=api.fit("log.csv").folder, **QUICK).folder).run.controller.task
+    task = api.load(api.train(model=api.fit("log.csv").folder, robot="pioneer", **QUICK).folder).run.controller.task
     assert task.commands.abs().amax(1).tolist() == pytest.approx([0.3, 0.8], abs=1e-3)
     assert task.step_limit == pytest.approx(400, abs=1)
 

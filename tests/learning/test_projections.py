@@ -14,6 +14,7 @@ from robolearn.learning.fitting import Fitter
 from robolearn.learning.identification import QUICK, fit_projection
 from robolearn.learning.inversion import fit_inverse
 from robolearn.learning.opponent import fit_opponent
+from robolearn.learning.search import Search
 from robolearn.models.projection import Projection
 from robolearn.robot.state import rows
 
@@ -50,7 +51,8 @@ def test_backward_runs_are_reachable_clear_of_walls_and_replay_in_pybullet():
     task, chance = task_of("passage"), Chance(0)
     driving = explored(task).free_driving()
     projection = fit_projection(driving, Fitter(), chance, QUICK)[0]
-    backward = explore_backward(task, projection, fit_inverse(driving, projection, Fitter(), chance), chance)
+    targets = Search(task, chance).findings().targets
+    backward = explore_backward(task, targets, projection, fit_inverse(driving, projection, Fitter(), chance), chance)
     robot = backward.states.robot
     assert task.clearance(backward.states).min() >= task.settings.margin
     assert robot.w.abs().max() < math.radians(122)

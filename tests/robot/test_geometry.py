@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 import pytest
 import torch
 from helpers import exact_projection, settings_of
@@ -9,8 +8,6 @@ from hypothesis import strategies as st
 
 from robolearn import Box, Chance, Disc, Robot, wrap
 from robolearn.errors import RobolearnError
-from robolearn.navigation.occupancy import OccupancyMap
-from robolearn.navigation.terrain import FloorPlan, random_course
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.footprint import cover, outline
 from robolearn.robot.kinematics import path, step_between, stepped
@@ -55,7 +52,7 @@ def test_signed_distances(shape, point, distance):
 def test_the_cover_contains_the_outline(length, width):
     robot = settings_of(**{"robot.length": length, "robot.width": width}).robot
     circles, edge = cover(robot), outline(robot)
-    assert torch.hypot(edge.ahead - circles.ahead.T, edge.left - circles.left.T).amin(1).max() <= circles.radius + 1e-6
+    assert (torch.hypot(edge.ahead - circles.ahead.T, edge.left - circles.left.T) - circles.radius.T).amin(1).max() <= 0
 
 
 @given(seeds, st.sampled_from([0, 0.1, 0.3]))
@@ -75,37 +72,18 @@ def test_the_closed_form_stop_is_no_shorter_than_stepping_through_it(seed, dead_
     assert (bound < 1.06 * robot.x + 0.01).all()
 
 
-def room(gap):
-    """5 m by 3 m, with a wall across the middle and a gap at its top."""
-    free = np.ones((60, 100), bool)
-    free[: 60 - round(gap / 0.05), 49:51] = False
-    return free
+def test_a_footprint_is_a_polygon_about_the_axle():
+    robot = settings_of(robot="turtlebot3").robot
+    assert (robot.width, robot.length, robot.radius) == pytest.approx((0.21, 0.146, math.hypot(0.105, 0.105)))
+    nav2 = settings_of(**{"robot.footprint": "[[0.3, 0], [-0.1, 0.2], [0, 0], [-0.1, -0.2]]"}).robot
+    assert sorted(nav2.polygon) == [[-0.1, -0.2], [-0.1, 0.2], [0.3, 0]]
+    for key, value, message in (("width", 0.5, "contradicts"), ("footprint", [[1, 1], [2, 1], [1, 2]], "surround")):
+        with pytest.raises(RobolearnError, match=message):
+            settings_of(robot="turtlebot3", **{f"robot.{key}": value})
 
 
-def test_the_path_distance_goes_round_a_wall():
-    plan = FloorPlan(OccupancyMap(room(1.0), 0.05, (0, 0, 0)), 0.1)
-    clearance, distance = plan.fields((4, 0.5))[(slice(None), *plan.cell_of((1, 0.51)))]
-    assert clearance == pytest.approx(0.525, abs=0.03)
-    assert distance == pytest.approx(2 * math.hypot(1.5, 1.8), rel=0.1)
-
-
-@pytest.mark.parametrize(("gap", "reachable"), [(0.45, False), (0.55, True)])
-def test_a_gap_must_fit_the_widened_circle(gap, reachable):
-    assert FloorPlan(OccupancyMap(room(gap), 0.05, (0, 0, 0)), 0.2).leads_to((1, 1), (4, 1)) == reachable
-
-
-def test_a_goal_behind_too_narrow_a_gap_is_refused():
-    plan = FloorPlan(OccupancyMap(room(0.45), 0.05, (0, 0, 0)), 0.2)
-    with pytest.raises(RobolearnError, match=r"the goal \(4, 1\) cannot be reached from the start"):
-        random_course(plan, Chance(), (1, 1, 0), (4, 1))
-
-
-@given(st.floats(-50, 50), st.floats(-50, 50), st.floats(-3.2, 3.2))
-def test_cells_and_points_agree_under_any_origin(x, y, yaw):
-    plan = FloorPlan(OccupancyMap(room(1.0), 0.05, (x, y, yaw)), 0.1)
-    point = plan.points(np.array([24]), np.array([14]))[0]  # past the border, 10.5 cells along and 20.5 up
-    assert point == pytest.approx(
-        [x + 0.525 * math.cos(yaw) - 1.025 * math.sin(yaw), y + 0.525 * math.sin(yaw) + 1.025 * math.cos(yaw)]
+def test_rays_meet_boxes_and_discs():
+    shapes, origin = Obstacles([Box(3, 0, 2, 1, math.pi / 2), Disc(0, 2, 0.5)]), torch.zeros(1)
+    assert shapes.ranges(origin, origin, torch.tensor([[0], [math.pi / 2], [math.pi]]))[:, 0].tolist() == pytest.approx(
+        [2.5, 1.5, 1e6]
     )
-    assert plan.cell_of(point) == (24, 14)
-    assert plan.to_unit @ [*point, 1] == pytest.approx([2 * 14.5 / 108 - 1, 2 * 24.5 / 68 - 1], abs=1e-4)

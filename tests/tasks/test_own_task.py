@@ -45,7 +45,7 @@ def test_a_run_says_that_its_class_is_gone_and_accepts_a_new_place():
         ("return [ahead, left,", "return [ahead[:, None], left,", "features() gave shape [101, 1]"),
         ("return [ahead, left,", "return [ahead.log(), left,", "features() gave NaN"),
         ("return [ahead, left,", "return [ahaed, left,", "features() raised NameError at parking.py:"),
-        ("chance.uniform(-2.0, -1.0, count)", "chance.uniform(-2.6, -1.0, count)", "already in collision"),
+        ("chance.uniform(-2.0, -1.0, count)", "chance.uniform(-2.6, -2.4, count)", "already in collision"),
         ("return near & (", "return ~near | (", "already in the target"),
         ("return near & (", "return 1.0 * near + 0 * (", "succeeded() raised"),
         ("def succeeded", "def succeeds", "must define succeeded"),

@@ -30,10 +30,10 @@ def test_a_slower_robot_gets_more_time():
 
 def test_clearances_follow_the_footprint():
     def clearance(task, *pose):
-        return float(task.clearance(State.of(Robot.at(*torch.tensor(pose)[:, None]))))
+        return float(task.scenario().task.clearance(State.of(Robot.at(*torch.tensor(pose)[:, None]))))
 
     assert clearance(task_of(), 1, 0.15, 0) == pytest.approx(0.05)
-    assert clearance(task_of(robot="jackal"), 1, 0, math.pi / 2) == pytest.approx(0.4 - 0.229)
+    assert clearance(task_of(robot="jackal"), 1, 0, math.pi / 2) == pytest.approx(0.4 - 0.254)
     assert clearance(task_of("passage"), 1, 0, 0) == pytest.approx(0.15)
 
 
@@ -69,7 +69,7 @@ def test_straight_and_fixed_angle_drivers_lose_the_ball(turning_steps):
 
 def test_random_drivers_seldom_dribble():
     task = task_of("dribble")
-    script = super(type(task), task).exploration(150, 2000, Chance(0))
+    script = task.exploration(150, 2000, Chance(0))
     outcome = scripted(task, task.starts(2000, Chance(1)), script, exact_projection(task.robot)).outcome
     assert 0 < (outcome == Outcome.SUCCESS).float().mean() < 0.1
     assert (explore_in_pybullet(task, Chance(2), 40, None).outcome == Outcome.SUCCESS).sum() < 6

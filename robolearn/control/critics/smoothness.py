@@ -8,11 +8,11 @@ from robolearn.control.critics.base import Critic, Scores
 if TYPE_CHECKING:
     from robolearn.control.controller import Controller
 
-REVERSAL = 1.0  # what turning the other way costs beyond its size, as a change across the whole range
+SPEED_SHARE, TURNING = 0.2, 0.4  # what a change of speed, and turning at all, cost beside a change of turn rate
 
 
 class SmoothnessCritic(Critic):
-    """A change of command from nothing to the largest costs `task.smoothness` seconds, except under action noise."""
+    """A change of turn rate from nothing to the largest costs `task.smoothness` seconds, except under action noise."""
 
     def __init__(self, controller: "Controller") -> None:
         super().__init__(controller)
@@ -24,6 +24,8 @@ class SmoothnessCritic(Critic):
             return scores
         robot, commands = candidates.state.robot, candidates.commands[..., None]
         last = (robot.pending[-1] if len(robot.pending) else robot.velocity)[:, None]
-        change = ((commands - last).abs() / self.unit).sum(0) + REVERSAL * (commands[1] * last[1] < -1e-3)
+        speed, turn = ((commands - last).abs() / self.unit).unbind(0)
+        # The root makes small corrections dear, which would otherwise follow every ripple of V.
+        change = SPEED_SHARE * speed + turn.sqrt() + TURNING * (commands[1].abs() / self.unit[1]).sqrt()
         calm = 1 - robot.condition[6] if self.controller.noise else 1.0
         return scores._replace(value=scores.value - self.cost * calm * change)

@@ -1,0 +1,18 @@
+name: own
+rows:
+  reverse_dock: [--config-dir, OWN_TASKS, task=reverse_dock, robot=pioneer]
+  turn_round: [--config-dir, OWN_TASKS, task=turn_round, robot=pioneer]
+  u_trap: [--config-dir, OWN_TASKS, task=u_trap, robot=turtlebot3]
+  zigzag: [--config-dir, OWN_TASKS, task=zigzag, robot=pioneer]
+  kerbside: [--config-dir, OWN_TASKS, task=kerbside, robot=jackal]
+  charger: [--config-dir, OWN_TASKS, task=charger, robot=turtlebot3]
+  desk: [--config-dir, OWN_TASKS, task=desk, robot=pioneer]
+  posts: [--config-dir, OWN_TASKS, task=posts, robot=jackal]
+  fetch: [--config-dir, OWN_TASKS, task=fetch, robot=pioneer]
+  patrol: [--config-dir, OWN_TASKS, task=patrol, robot=turtlebot3]
+  intercept: [--config-dir, OWN_TASKS, task=intercept, robot=pioneer]
+  wet_floor: [--config-dir, OWN_TASKS, task=wet_floor, robot=pioneer]
+peers: {dqn: 1}
+peer_rows: [reverse_dock, turn_round, u_trap, zigzag]
+peer_time: 10
+peer_steps: 100000000
