@@ -8,9 +8,12 @@ braking_margin: 0.025
 # How it is learned
 worlds: 96
 rounds: 45
+patience: 15
 people_rounds: 30
 spread: 0.5
+fine_actions: true
+smoothness: 0.04
 horizon: 3.0
 hold_time: 0.2
-lookahead_time: 0.3
+lookahead_time: 0.4
 enclosed: false

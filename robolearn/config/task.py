@@ -79,6 +79,7 @@ class NavigateSettings(TaskSettings):
     task_class = "robolearn.navigation.task:Navigate"
     tolerance: float = number(least=0.1, most=5)
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
+    fine_actions: bool = False  # whether gentle turns and a quicker reverse are among the actions
     people_rounds: int = number(0, least=0, most=1000)  # of learning the people's part of V
     people_caution: float = number(20.0, least=0, most=1000)  # what a certain contact costs, in V's units
 

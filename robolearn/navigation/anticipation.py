@@ -137,9 +137,9 @@ class Street:
 
 
 @torch.no_grad()
-def sightings(street: Street) -> tuple[Tensor, Tensor, float]:
+def sightings(street: Street, risk: Mlp) -> tuple[Tensor, Tensor, float]:
     """One round's features [F, N] and labels [N], and its contacts a minute."""
-    task, risk = street.task, cast(Mlp, street.controller.risk)
+    task = street.task
     hold, notes = max(1, round(DECISION / task.robot.period)), []
     for _ in range(round(SECONDS / DECISION)):
         movers, state = street.movers(), street.state
@@ -180,7 +180,7 @@ def learn_risk(controller: Controller, fitter: Any, chance: Chance, report: Call
             controller.risk = Mlp([len(typical), WIDTH, WIDTH, 1], chance).scaled_for(typical)
             controller.risk.scale = torch.where(controller.risk.scale > 0, controller.risk.scale.clamp_max(3), 1.5)
             controller.risk.biases[-1] += PRIOR
-        features, labels, contacts = sightings(street)
+        features, labels, contacts = sightings(street, controller.risk)
         # Most sightings are of people far off. Those at risk are drawn more often, and weigh less in proportion.
         odds = 0.01 + labels.sqrt() + chances(controller.risk, features[:, None])[0].sqrt()
         drawn = street.chance.weighted(odds, PATTERNS)

@@ -12,6 +12,7 @@ from robolearn.control.recovery import Recovery
 from robolearn.robot.state import Robot, State, wrap
 
 SETTLE = 0.7  # the robot brakes for good once it would stop within this share of the tolerance
+SETTLED = 0.9  # or has stopped within this share
 CREEP, AIMED = 0.3, 0.5  # recovery goes at this share of the speed, once within this angle of the path
 ON_HEADING = 0.035  # radians from the goal's heading, within which the robot stops turning
 RETREAT = 0.5  # each escape begins by backing up for so many seconds more than the last, as the robot may be wedged
@@ -35,7 +36,8 @@ class ArrivalCritic(Critic):
         travel = future.v.abs().sum(0) * self.task.robot.period
         short = travel[:-1] <= torch.maximum(from_goal(state.robot, state) + tolerance / 2, travel[-1:])
         rest = future._replace(x=future.x[-1], y=future.y[-1], yaw=future.yaw[-1])
-        there, error = from_goal(rest, state)[-1:] < SETTLE * tolerance, heading_error(rest, state)
+        settle = torch.where(state.robot.v.abs() < 0.01, SETTLED, SETTLE)
+        there, error = from_goal(rest, state)[-1:] < settle * tolerance, heading_error(rest, state)
         turning = (candidates.commands[:1].T == 0) & (error[:-1] < error[-1:]) & (error[-1:] > ON_HEADING)
         value = torch.where(there, -error[:-1] - 0.01 * candidates.commands[1:].T.abs(), scores.value)
         return scores._replace(value=value).allowing((there & turning) | (~there & short))
@@ -58,9 +60,14 @@ class RouteRecovery(Recovery):
     def preference(self, candidates: Candidates, timer: Tensor) -> Tensor:
         task, robot, waited = cast(Any, self.task), candidates.final.robot, timer[1]
         ahead, left = task.downhill(candidates.features)
+        # The route's slope is read on a ring, which is too coarse beside the goal.
+        state, turn = candidates.state, torch.atan2(left, ahead).reshape(candidates.shape)
+        bearing = torch.atan2(state.context[1] - state.robot.y, state.context[0] - state.robot.x)
+        beside = from_goal(state.robot, state) < 2 * task.size.needed
+        turn = torch.where(beside, wrap(bearing - robot.yaw.reshape(candidates.shape)), turn).flatten()
         overshoot = robot.w * robot.w.abs() / (2 * task.robot.angular_acceleration)
-        error = (torch.atan2(left, ahead) - overshoot).abs()  # once the turn has stopped
-        onward = (robot.v / task.speed).clamp(0, CREEP) * 10 * (AIMED - error) - error
+        error = (turn - overshoot).abs()  # once the turn has stopped
+        onward = (robot.v / task.speed).clamp(0, CREEP) * 10 * (AIMED - error) - error - (-robot.v / task.speed).relu()
         retreat = task.robot.steps(RETREAT) * (waited / self.cycle).floor()
         retreating = waited.fmod(self.cycle) < self.wait + retreat
         backward = -PRIORITY_STEP / 2 * (candidates.commands[:1].T >= 0)

@@ -15,7 +15,7 @@ from robolearn.runtime.grids import NEIGHBOURS, TIGHT, Grid, GridGraph, Mask, cl
 
 GAP_ROOM = 0.018  # to each side of the circles that cover the robot, in the narrowest gap that a route may take
 ROOM = 0.05  # around the circle that contains the robot, where it turns freely
-SQUEEZE_COST = 15.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
+SQUEEZE_COST = 4.0  # extra for each metre of the narrowest gap, in which the robot has no room to turn
 WIDE, WIDE_COST = 0.6, 0.25  # within this of a wall a metre costs up to this much extra, so routes keep to the middle
 LARGEST_BLOCK = 0.25  # metres, unless the map is huge
 RECENT_GOALS = 8  # whose distances are kept

@@ -34,6 +34,7 @@ from robolearn.robot.state import Robot, State
 from robolearn.tasks.base import Task
 
 SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.45, 1), 0.2  # shares of the limits
+FINE_ACTIONS = [(1, -0.045), (1, 0.045), (-0.5, 0)]  # for holding a course without weaving, and for giving way
 FASTEST_TURN = 2.0
 RINGS = {0.15: range(0, 360, 45), 0.45: range(-105, 106, 35), 1.0: range(-50, 51, 25)}  # share of the reach: bearings
 AT_REST = (0.02, 0.1)  # m/s and rad/s
@@ -70,7 +71,12 @@ class Navigate(Task):
 
     def actions(self) -> Sequence[tuple[float, float]]:
         turn = min(FASTEST_TURN, max(self.limits.most_turn_rate, -self.limits.least_turn_rate))
-        return [*((v * self.speed, w * turn) for v in SPEEDS for w in TURN_RATES if v or w), (-REVERSE * self.speed, 0)]
+        pairs = [
+            *((v, w) for v in SPEEDS for w in TURN_RATES if v or w),
+            (-REVERSE, 0),
+            *FINE_ACTIONS * self.settings.fine_actions,
+        ]
+        return [(v * self.speed, w * turn) for v, w in pairs]
 
     @cached_property
     def terrain(self) -> Terrain:

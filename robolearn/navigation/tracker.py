@@ -17,7 +17,8 @@ MOVED, STILL = 0.1, 0.05  # metres from an earlier scan beyond which a return ha
 GATE = 0.5  # metres from a track's centre within which returns are its own
 LEAST_WIDTH = 0.07  # of the returns that have moved, to begin a track
 SWAY = 0.02  # radians by which the poses of two scans may disagree
-IDLE = 3.0  # seconds after which a track that goes nowhere is an obstacle like any other
+IDLE = 1.5  # seconds without a return that has moved, after which a track is an obstacle like any other
+FASTEST = 3.5  # m/s
 
 
 class Tracker:
@@ -25,8 +26,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self.tracks, self.time = Tracks.begun(np.zeros((2, 0))), -math.inf
-        self._notes = np.zeros((4, 0))  # of each track: its usual width, its scans, and its anchor's x and y
-        self._anchored = np.zeros(0)  # when each track was last far from where it had been
+        self._notes = np.zeros((3, 0))  # of each track: its usual width, its scans, and when it last moved
         self._sweeps: deque[tuple[float, Sweep]] = deque(maxlen=60)
         self.begun = 0
         """How many tracks have lasted long enough to be reported."""
@@ -56,7 +56,7 @@ class Tracker:
             width, 1e-9
         )
         outward = middle - np.array(sweep.pose[:2])[:, None]
-        notes = np.concatenate([self._notes, np.vstack([width[count:], np.zeros(new), middle[:, count:]])], 1)
+        notes = np.concatenate([self._notes, np.vstack([width[count:], np.zeros((2, new))])], 1)
         notes[0] = np.maximum(0.97 * notes[0], width.clip(max=2 * PERSON_RADIUS))
         centres = middle + outward * (0.39 * notes[0] / np.maximum(np.hypot(*outward), 1e-6))  # behind the surface
         # Part of a person, or one leg, tells less of where the centre is.
@@ -64,8 +64,9 @@ class Tracker:
         tracks = tracks.corrected(centres[:, :count], noise[:count], width[:count] > 0)
         tracks = Tracks(*(np.concatenate(pair, -1) for pair in zip(tracks, Tracks.begun(centres[:, count:]))))
         notes[1] += width > 0
+        notes[2, owner[owned & moved]] = time
         self.begun += int(((notes[1] == 2) & (width > 0)).sum())
-        self._keep(tracks, notes, np.append(self._anchored, np.full(new, time)), sweep, time)
+        self._keep(tracks, notes, sweep, time)
         self._sweeps.append((time, sweep))
         fixed = sweep.hit.copy()
         fixed[beams[owned]] = False
@@ -86,10 +87,10 @@ class Tracker:
         if len(self._sweeps) > 1:  # one that walks away only ever stands in its own shadow
             old = self._sweeps[max(earlier)][1]
             were = old.ends()[old.hit & (old.free < FARTHEST)].T
-            gone = sweep.narrowed(sway).spare(*were)
+            gone = (sweep.narrowed(sway).spare(*were) > least) & (sweep.spare(*were) < GATE)
             receded = np.zeros(len(sweep.free) + 1, bool)
-            receded[np.minimum(sweep.beam_towards(*were[:, (gone > least) & (gone < GATE)]), len(sweep.free))] = True
-            moved |= receded[beams]
+            receded[np.minimum(sweep.beam_towards(*were[:, gone]), len(sweep.free))] = True
+            moved |= receded[beams] & receded[beams - 1]
         return moved, stood
 
     def _groups(self, points: Any, widths: Any, moved: Mask, free: Mask, owner: Any, first: int) -> int:
@@ -105,21 +106,15 @@ class Tracker:
             moved = moved & ~near & free
         return number - first
 
-    def _keep(self, tracks: Tracks, notes: Any, anchored: Any, sweep: Sweep, time: float) -> None:
+    def _keep(self, tracks: Tracks, notes: Any, sweep: Sweep, time: float) -> None:
         """Drop the tracks that are long out of sight, seen to be gone, going nowhere, or another's double."""
-        wandered = np.hypot(*(tracks.position - notes[2:])) > 0.5
-        notes[2:], anchored = np.where(wandered, tracks.position, notes[2:]), np.where(wandered, time, anchored)
         gone = (tracks.unseen > 0.35) & (sweep.spare(*tracks.position) > 1.0)
         apart = np.hypot(*(tracks.position[:, None] - tracks.position[..., None])) + np.triu(np.ones((len(gone),) * 2))
         kept = (
             (tracks.unseen < np.where(notes[1] > 2, COAST, 0.25))
             & ~gone
-            & (time - anchored < IDLE)
+            & (time - notes[2] < IDLE)
+            & (np.hypot(*tracks.velocity) < FASTEST)
             & (apart > 0.25).all(1)
         )
-        self.tracks, self._notes, self._anchored = (
-            Tracks(*(each[..., kept] for each in tracks)),
-            notes[:, kept],
-            anchored[kept],
-        )
-        self.time = time
+        self.tracks, self._notes, self.time = Tracks(*(each[..., kept] for each in tracks)), notes[:, kept], time

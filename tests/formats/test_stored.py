@@ -9,6 +9,7 @@ import torch
 from helpers import QUICK, ROOT, runtime_of
 
 from robolearn import api
+from robolearn.control.policy import Policy
 from robolearn.formats.runs import load_run
 from robolearn.navigation.terrain import Terrain
 from robolearn.robot.state import Robot
@@ -30,7 +31,14 @@ def recorded(name):
 @pytest.mark.parametrize("name", [name for name in RUNS if "navigate" not in name])
 def test_stored_runs_give_their_recorded_commands(name):
     agent, (states, commands) = api.load(STORED / name), recorded(name)
-    assert np.array([agent.act(*state) for state in states]) == pytest.approx(commands, abs=1e-4)
+    policy = Policy(agent.run.controller)
+    loop, actions = policy.loop(), agent.run.controller.task.commands.T.numpy()
+    for state, command in zip(states, commands):
+        if loop.step(state)[:2] != pytest.approx(command, abs=1e-4):  # only a tie may fall the other way
+            scores = policy.latest[1].scores.total[:, 0]
+            assert float(scores[np.abs(actions - command).sum(1).argmin()]) == pytest.approx(
+                float(scores.max()), abs=1e-6
+            )
 
 
 def test_a_stored_navigator_keeps_its_v_and_its_actions():
