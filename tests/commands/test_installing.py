@@ -87,7 +87,7 @@ def test_imports_point_one_way():
 
 def test_the_readmes_commands_work():
     for line in code_blocks("README.md", "sh")[1].splitlines():
-        done = subprocess.run(line.replace("python", sys.executable, 1), shell=True, capture_output=True, text=True)
+        done = subprocess.run(f"{sys.executable} -m {line}", shell=True, capture_output=True, text=True)
         assert done.returncode == 0, f"{line}: {done.stderr}"
     assert [path.name.split("-")[0] for path in sorted(Path("outputs").iterdir())] == ["drive", "export", "train"]
 

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import QUICK, code_blocks, command, results_of
+from helpers import QUICK, ROOT, code_blocks, command, results_of
 
 from robolearn import RobolearnError, api
 from robolearn.deploy.runtime import Runtime
@@ -11,17 +11,18 @@ PAGE = "docs/own-task.md"
 
 
 def write_tutorial(old="", new=""):
+    """The manual's task, or to be spoilt the first release's, which has features and actions too."""
     Path("mine/task").mkdir(parents=True)
-    source = code_blocks(PAGE, "python")[0]
+    source = (ROOT / "tests/stored/train-1-parking/parking.py").read_text() if old else code_blocks(PAGE, "python")[0]
     assert old in source
     Path("mine/parking.py").write_text(source.replace(old, new))
-    Path("mine/task/parking.yaml").write_text(code_blocks(PAGE, "yaml")[0])
+    Path("mine/task/parking.yaml").write_text(code_blocks(PAGE, "yaml")[0] + "  angle: 0.2\n" * bool(old))
 
 
 def test_the_tutorial_trains_drives_and_exports():
     write_tutorial()
     for line in code_blocks(PAGE, "sh")[0].splitlines():
-        name, *arguments = line.removeprefix("python -m robolearn.").split()
+        name, *arguments = line.removeprefix("robolearn ").split()
         done = command(name, *arguments)
         assert done.returncode == 0, done.stderr
     (drive,), (export,) = Path("outputs").glob("drive-*"), Path("outputs").glob("export-*")
