@@ -12,6 +12,10 @@ rows:
   patrol: [--config-dir, OWN_TASKS, task=patrol, robot=turtlebot3]
   intercept: [--config-dir, OWN_TASKS, task=intercept, robot=pioneer]
   wet_floor: [--config-dir, OWN_TASKS, task=wet_floor, robot=pioneer]
+  spiral: [--config-dir, OWN_TASKS, task=spiral, robot=pioneer]
+  bays: [--config-dir, OWN_TASKS, task=bays, robot=jackal]
+  there_and_back: [--config-dir, OWN_TASKS, task=there_and_back, robot=turtlebot3]
+  sweeper: [--config-dir, OWN_TASKS, task=sweeper, robot=pioneer]
 peers: {dqn: 1}
 peer_rows: [reverse_dock, turn_round, u_trap, zigzag]
 peer_time: 10

@@ -7,7 +7,7 @@ braking_margin: 0.025
 
 # How it is learned
 worlds: 96
-rounds: 45
+rounds: 36
 patience: 15
 people_rounds: 30
 spread: 0.5

@@ -42,7 +42,7 @@ class Starts:
         if search is not None and self.findings is not None:
             aims = join([each.drawn(count, chance) for each in self.findings.aims])
             sources.append(search.around(aims, 2 * count, chance, (0.05, 0.7)))
-        if search is None and sources[0] is None:
+        if task.self_guided:
             sources += [self.own(count, chance), self.own(count, chance)]
         if self.backward is not None:
             sources.append(self.backward.states.take(self.backward.sample(count, chance)))

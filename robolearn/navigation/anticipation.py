@@ -26,9 +26,9 @@ from robolearn.robot.state import Robot, rows
 
 RUNS, SECONDS, DECISION = 700, 5.0, 0.2  # in a round: runs, how long each goes on, and the time between two decisions
 PEOPLE, TOLD = 12, 6  # the most in a run; how many of them the controller weighs
-HORIZON = 6.0  # seconds in which the weight of a contact fades to 1/e
-TRACE_DECAY = 0.8
-CLOSE = 0.12  # metres within which passing counts in part as a contact, for the errors that P and the tracker have
+HORIZON = 30.0  # seconds in which the weight of a contact fades to 1/e
+TRACE_DECAY = 0.4
+CLOSE = 0.4  # metres within which passing counts in part as a contact, for the errors that P and the tracker have
 WIDTH, EPOCHS, PATTERNS, REPLAYED = 48, 40, 15_000, 4  # the network; its epochs and patterns a round; rounds kept
 RANDOM_SHARE = 0.03  # of the decisions
 PRIOR = -4.0  # the logit of the risk before anything is learned

@@ -15,6 +15,7 @@ SETTLE = 0.7  # the robot brakes for good once it would stop within this share o
 SETTLED = 0.9  # or has stopped within this share
 CREEP, AIMED = 0.3, 0.5  # recovery goes at this share of the speed, once within this angle of the path
 ON_HEADING = 0.035  # radians from the goal's heading, within which the robot stops turning
+BACKING = 1.5  # radians of turning that recovery would rather do than back up
 RETREAT = 0.5  # each escape begins by backing up for so many seconds more than the last, as the robot may be wedged
 
 
@@ -44,7 +45,7 @@ class ArrivalCritic(Critic):
 
 
 class RouteRecovery(Recovery):
-    """A fixed rule: turn to face downhill on the path distance, and creep forward."""
+    """A fixed rule: line up with the way downhill on the path distance, and creep along it."""
 
     patience, duration, rise, forgets = 1.5, 4.5, 0.05, False
 
@@ -67,7 +68,12 @@ class RouteRecovery(Recovery):
         turn = torch.where(beside, wrap(bearing - robot.yaw.reshape(candidates.shape)), turn).flatten()
         overshoot = robot.w * robot.w.abs() / (2 * task.robot.angular_acceleration)
         error = (turn - overshoot).abs()  # once the turn has stopped
-        onward = (robot.v / task.speed).clamp(0, CREEP) * 10 * (AIMED - error) - error - (-robot.v / task.speed).relu()
+        # Either end may lead, as a rectangle may have no room to turn. Forward is preferred.
+        share, behind = robot.v / task.speed, (math.pi - error).abs()
+        forward = share.clamp(0, CREEP) * 10 * (AIMED - error) - error - (-share).relu()
+        onward = torch.maximum(
+            forward, (-share).clamp(0, CREEP) * 10 * (AIMED - behind) - behind - share.relu() - BACKING
+        )
         retreat = task.robot.steps(RETREAT) * (waited / self.cycle).floor()
         retreating = waited.fmod(self.cycle) < self.wait + retreat
         backward = -PRIORITY_STEP / 2 * (candidates.commands[:1].T >= 0)

@@ -21,7 +21,10 @@ from robolearn.runtime.loop import MAX_AGE, ControlLoop, Reply, Request, checked
 SCAN_GRACE = 0.3  # seconds by which a scan may be older than a pose, as lidars are slower
 SCAN_MARGIN = 0.02  # more clearance under a lidar, for the cell that a return falls into
 HEMMED_IN = 0.15  # the share of beams on obstacles well within reach, after which a scan with no return is blind
-WEDGED_AFTER = 7.5  # seconds without progress, after which the route avoids the gap ahead if it can
+WEDGED_WITHIN, WEDGED_AFTER = (
+    0.7,
+    6.0,
+)  # metres and seconds: a robot that stays so near for so long avoids the gap ahead
 PASSING = 0.5  # metres, and seconds at the present speed, within which a waypoint counts as passed
 FAR = 1e3  # where the policy is told that the goal is, while it drives to a waypoint
 
@@ -46,7 +49,7 @@ class NavigationLoop(ControlLoop):
         self._planner: Planner | None = None
         self._scanned_at: float | None = None
         self._sweep: Sweep | None = None
-        self._blind, self.tracker = False, Tracker()
+        self._blind, self.tracker, self._anchor = False, Tracker(), (np.zeros(2), 0)
 
     @property
     def _size(self) -> Size:
@@ -183,8 +186,8 @@ class NavigationLoop(ControlLoop):
             self._fresh[1] = max(self._fresh[1], before is None)
         if not planner.reachable(here):
             return "unreachable"
-        if self._carry[1] == round(WEDGED_AFTER / self.period) and not self._fresh[1] and planner.close_gap(here):
-            self._fresh[1] = 1
+        if self._is_wedged(here) and planner.close_gap(here):
+            self._fresh[1], self._anchor = 1, (here, self._steps)
         middle, last = (planner.low[::-1] + planner.half + 0.5) * planner.cell, len(points) == 1
         heading = [0, 0] if self._goal.yaw is None else [self._goal.yaw - planner.frame.origin[2], 1]
         return {
@@ -196,6 +199,14 @@ class NavigationLoop(ControlLoop):
             "room_grid": planner.room,
             "to_unit": np.eye(2, 3) / ((planner.half + 0.5) * planner.cell),
         }
+
+    def _is_wedged(self, here: Array) -> bool:
+        """Asked once a second. Waiting for people, or creeping under a speed limit, is not being wedged."""
+        within = min(WEDGED_WITHIN, min(self._speed_limit, self.about["largest_command"][0]) * WEDGED_AFTER / 4)
+        if self._fresh[1] or len(self.tracker.tracks.unseen) > 1 or math.dist(here, self._anchor[0]) > within:
+            self._anchor = here, self._steps
+        stayed = self._steps - self._anchor[1] - round(WEDGED_AFTER / self.period)
+        return stayed >= 0 and stayed % max(round(1 / self.period), 1) == 0
 
     def _movers(self, here: Array, middle: Array) -> Array:
         """The most threatening movers [ROWS, MOST_MOVERS], as of the state that the policy is given."""
@@ -215,7 +226,8 @@ class NavigationLoop(ControlLoop):
 
     def _condition(self, robot: RobotEstimate) -> list[float]:
         rows = super()._condition(robot)
-        rows[4] += SCAN_MARGIN * (self._scanned_at is not None)
+        if self._scanned_at is not None:
+            rows[4] = self._clearance + max(rows[4] - self._clearance, SCAN_MARGIN)
         return rows
 
     def view(self) -> dict[str, Array]:

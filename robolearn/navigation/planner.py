@@ -33,6 +33,7 @@ FINE_EVERY, COARSE_EVERY = 0.4, 1.2  # seconds between replans, with a lidar
 REGION = 36.0  # metres from the robot within which routes allow for the live map
 SLACK = 1.05  # blocks count as this much longer, so that no route leaves the window only to come back cheaper
 WEDGE_AHEAD, GAP_RADIUS = 0.8, 0.15  # metres: how far along the route a gap that stops the robot lies; how much is shut
+SCAN_ROOM = 0.03  # more room that a route under a lidar keeps while it can, as scanned gaps flicker by a cell
 FORGET_AFTER = 5.0  # seconds without a route, after which obstacles out of sight are forgotten
 
 
@@ -61,7 +62,11 @@ class Planner:
         self.goal, self._far, self.low = goal, distances, None
         self._coarse, self._coarse_low, self._planned = distances, np.zeros(2, int), cast(Any, None)
         self._fine_age = self._coarse_age = math.inf
-        self._lost, self._closed = 0.0, list[Any]()
+        self._lost, self._closed, self._roomy = 0.0, list[Any](), True
+
+    @property
+    def _needs(self) -> Size:
+        return self.size._replace(half_width=self.size.half_width + SCAN_ROOM * (self._roomy and self.live is not None))
 
     def close_gap(self, position: Any) -> bool:
         """Route round the tightest place just ahead, at which the robot is wedged. False if there is no other way."""
@@ -159,6 +164,10 @@ class Planner:
             known = self._free(self.low, self.shape) & self.live.known(self.low, self.shape)
             self.room, self._scanned = clearance_of(known, self.cell, self.about["braking_reach"], depth=2), False
         self._lost = 0.0 if self.reachable(position) else self._lost + period
+        if (
+            self.live is not None and self._lost > FINE_EVERY and (self._roomy or self._closed)
+        ):  # any gap is better than none
+            self._roomy, self._closed, self._planned = False, [], None
         if self.live is not None and self._lost > FORGET_AFTER:
             self.live.forget_beyond(position, 2.0)
             self._lay_blocks(afresh=True)
@@ -171,7 +180,7 @@ class Planner:
         middle, rim = np.floor(position[::-1] / side).astype(int), math.ceil(self.size.reach / side)
         half = math.ceil((SIGHT + 1) / side) + rim
         free = self._free((middle - half) * self.block, ((2 * half + 1) * self.block,) * 2)
-        fresh = coarsened(clearance_of(free, self.cell, self.size.reach, depth=0), self.block, self.size)
+        fresh = coarsened(clearance_of(free, self.cell, self.size.reach, depth=0), self.block, self._needs)
         rows, columns = (slice(each - half + rim, each + half + 1 - rim) for each in middle - self._blocks_low)
         self._blocks[:, rows, columns] = fresh[:, rim:-rim, rim:-rim]
 
@@ -213,7 +222,7 @@ class Planner:
             return False
         self.low, self._free_planned = low, free
         self.clearance = clearance_of(free, self.cell, self.about["sight"])
-        graph = fine_graph(self.clearance * ~self._shut(low, self.shape, self.cell), self.cell, self.size)
+        graph = fine_graph(self.clearance * ~self._shut(low, self.shape, self.cell), self.cell, self._needs)
         assert self._coarse is not None
         rows, columns = (
             (first + np.arange(self.shape[0])) // self.block - offset for first, offset in zip(low, self._coarse_low)

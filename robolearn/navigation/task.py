@@ -31,6 +31,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.fields import sample, sample_around
 from robolearn.robot.scenery import Disc, Shape, corners
 from robolearn.robot.state import Robot, State
+from robolearn.runtime.grids import TIGHT
 from robolearn.tasks.base import Task
 
 SPEEDS, TURN_RATES, REVERSE = (0, 0.3, 0.65, 1), (-1, -0.45, -0.15, 0, 0.15, 0.45, 1), 0.2  # shares of the limits
@@ -88,13 +89,19 @@ class Navigate(Task):
         return Terrain.of([hall, *worlds])
 
     @cached_property
-    def _places(self) -> Tensor:
+    def _places(self) -> tuple[Tensor, Tensor]:
+        return self._reachable(tight=False), self._reachable(tight=True)
+
+    def _reachable(self, tight: bool) -> Tensor:
         """Places from which each training world's goal can be reached [3, N]: x, y and the world."""
         places, chance = [], Chance("places")
         for sheet in range(1, len(self.terrain.courses)):
             plan, _, _, _, distance, *_ = self.terrain.courses[sheet]
             assert distance is not None
-            cells = np.argwhere(plan.roomy & (distance > 2 * self.settings.tolerance) & (distance < 100))
+            fits = (plan.clearance >= self.size.needed) & (plan.clearance < self.size.radius + TIGHT)
+            cells = np.argwhere(
+                (fits if tight else plan.roomy) & (distance > 2 * self.settings.tolerance) & (distance < 100)
+            )
             points = plan.frame.points(*cells[chance.integers(len(cells), STARTS_IN_A_WORLD).numpy()].T)
             places.append(np.column_stack([points, np.full(len(points), sheet)]))
         return torch.tensor(np.concatenate(places).T, dtype=torch.float32)
@@ -111,8 +118,14 @@ class Navigate(Task):
         return State.of(robot, context=context)._replace(world=terrain)
 
     def starts(self, count: int, chance: Chance) -> State:
-        x, y, sheet = self._places[:, chance.integers(self._places.shape[1], count)]
+        x, y, sheet = self._places[0][:, chance.integers(self._places[0].shape[1], count)]
         return self.placed(Robot.at(x, y, chance.uniform(-math.pi, math.pi, count)), sheet, self.terrain)
+
+    def scattered(self, count: int, chance: Chance) -> State:
+        """Where a scan that changes the route leaves a robot: in a tight place, heading any way, perhaps moving."""
+        x, y, sheet = self._places[1][:, chance.integers(self._places[1].shape[1], count)]
+        speed = self.speed * chance.uniform(-0.5, 0.5, count).relu()
+        return self.placed(Robot.at(x, y, chance.uniform(-math.pi, math.pi, count), speed), sheet, self.terrain)
 
     def exploration_starts(self, count: int, chance: Chance) -> State:
         """In the empty hall, where the robot has room to show its top speed."""

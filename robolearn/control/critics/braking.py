@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from robolearn.control.controller import Controller
 
 SPACING = 0.1  # metres that any point of the robot moves between two checked poses, unless one step takes it farther
+HAIR = 0.005  # metres
 SPEED_MARGIN = 0.015  # seconds: the margin grows with speed, as the checked poses lie farther apart
 
 
@@ -43,7 +44,8 @@ class BrakingCritic(Critic):
         room = task.obstacle_clearance(poses).reshape(speed.shape) - SPEED_MARGIN * speed
         least, margin = room.amin(0), task.settings.braking_margin
         # Where even braking at once comes closer than the margin, whatever comes no closer than that is allowed.
+        # Down to half of the task's margin it may come a hair closer, or the robot could not move along a wall.
+        braked, wanted = least[-1:], margin + state.robot.condition[4]
+        needed = torch.minimum(torch.maximum(braked - HAIR, torch.minimum(braked, wanted - margin / 2)), wanted)
         slow = candidates.commands[:1].T.abs() <= state.robot.condition[5].clamp_min(self.slowest)
-        return scores.allowing(slow).allowing(
-            least[:-1] >= torch.minimum(least[-1:], margin + state.robot.condition[4])
-        )
+        return scores.allowing(slow & (least[:-1] >= needed))
