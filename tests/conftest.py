@@ -45,7 +45,7 @@ def trained(name, task, **overrides):
 
 corridor = trained("corridor_run", "corridor")
 dribble = trained("dribble_run", "dribble")
-passage = trained("passage_run", "passage", **{"task.patience": 2})
+passage = trained("passage_run", "passage")
 navigate = trained(
     "navigate_run",
     "navigate",

@@ -9,6 +9,7 @@ braking: false  # the speed is fixed
 
 # How it is learned
 training_noise: 1.047
+smoothness: 1.0  # a V learned under noise steers hard
 horizon: 20.0
 hold_time: 0.2
 lookahead_time: 0.1

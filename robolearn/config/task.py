@@ -81,7 +81,7 @@ class NavigateSettings(TaskSettings):
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
     fine_actions: bool = False  # whether gentle turns and a quicker reverse are among the actions
     people_rounds: int = number(0, least=0, most=1000)  # of learning the people's part of V
-    people_caution: float = number(13.0, least=0, most=1000)  # what a certain contact costs, in V's units
+    people_caution: float = number(10.0, least=0, most=1000)  # what a certain contact costs, in V's units
 
 
 BUILT_IN: dict[str, type[TaskSettings]] = {

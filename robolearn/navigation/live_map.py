@@ -60,15 +60,11 @@ class LiveMap:
         free, evidence = sweep.spare(x, y) > 0, self.evidence[part]
         self.seen[part] |= free
         evidence -= free & (evidence > 0)
-        # A mover hides what it stands on, and that may be its own returns from before it was known to move.
-        moving = np.floor(
-            sweep.ends(DEPTH * self.cell)[sweep.hit & ~fixed & (sweep.free < SIGHT - self.cell)] / self.cell
-        ).astype(int)
-        self.evidence[moving[:, 1] - self.low[0], moving[:, 0] - self.low[1]] = 0
-        columns, rows = np.floor(
-            sweep.ends(DEPTH * self.cell)[fixed & (sweep.free < SIGHT - self.cell)].T / self.cell
-        ).astype(int)
-        self.evidence[rows - self.low[0], columns - self.low[1]] = PERSISTENCE
+        near = sweep.hit & (sweep.free < SIGHT - self.cell)
+        rows, columns = (np.floor(sweep.ends(DEPTH * self.cell)[near, ::-1] / self.cell).astype(int) - self.low).T
+        self.evidence[rows[fixed[near]], columns[fixed[near]]] = PERSISTENCE
+        # Routes pass through a mover, but the robot must not: it may be an obstacle that was taken for one.
+        self.seen[rows[~fixed[near]], columns[~fixed[near]]] = False
 
     def occupied(self, low: Any, shape: Sequence[int]) -> Mask:
         return crop(self.evidence, low - self.low, shape, 0) > 0

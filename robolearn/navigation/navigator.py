@@ -154,9 +154,15 @@ class NavigationLoop(ControlLoop):
         self._blind = not sweep.hit.any() and (bool(vanished) or not sweep.free.any())
         if not self._blind:
             self._sweep = sweep
-            fixed = self.tracker.update(sweep, self._scanned_at * self.period, self._filter.margin(2.0))
+            fixed = self.tracker.update(sweep, self._scanned_at * self.period, self._doubt(motion, age))
             self._hemmed_in: bool = bool((fixed & (sweep.free < 0.7 * sweep.reach)).mean() > HEMMED_IN)
             planner.see(sweep, fixed, motion[:2].tolist())
+
+    def _doubt(self, motion: Array, age: float) -> float:
+        """By how much a return 3 m off may be misplaced, by noise in the pose and by predicting it."""
+        assert self._robot is not None
+        gap = abs((self._steps - self._measured_at) * self.period - age)
+        return self._filter.margin(3.0) + gap * (0.05 + self._robot.caution) * (abs(motion[3]) + 3 * abs(motion[4]))
 
     def _surroundings(self, motion: Array) -> dict[str, Any] | str:
         if (

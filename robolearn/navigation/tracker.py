@@ -18,6 +18,7 @@ GATE = 0.5  # metres from a track's centre within which returns are its own
 LEAST_WIDTH = 0.07  # of the returns that have moved, to begin a track
 SWAY = 0.02  # radians by which the poses of two scans may disagree
 IDLE = 1.5  # seconds without a return that has moved, after which a track is an obstacle like any other
+SURE_POSE, SHAKEN = 0.02, 0.05  # metres of doubt, beyond which no more than this share of the returns may have moved
 FASTEST = 3.5  # m/s
 
 
@@ -43,6 +44,8 @@ class Tracker:
         beams = np.flatnonzero(sweep.hit & (sweep.free < FARTHEST))
         points, ranges = sweep.ends()[beams].T, sweep.free[beams]
         moved, stood = self._changes(sweep, beams, points, time, doubt)
+        if doubt > SURE_POSE and moved.sum() > SHAKEN * len(beams):  # more likely, the robot is not where it thinks
+            moved[:] = False
         widths, owner = ranges * sweep.increment, np.full(len(beams), -1)
         if count := len(tracks.unseen):
             away = np.hypot(*(points[:, None] - tracks.position[..., None]))

@@ -19,8 +19,9 @@ GAINS = (0.3, 2.0)
 REMEMBERED = 3.0  # seconds of commands
 GAIN_MEMORY, ERROR_MEMORY = 0.4, 4.0  # seconds
 BETTER = 0.6  # another hypothesis takes over once its error is under this share of the current one's
+EXPLAINED = 0.96  # the share of the recent velocities' power that a gain must explain to be believed
 SURPRISE = 0.12  # an error of this share of the largest command, and well beyond the usual, restores full caution
-UNREST = 0.015  # a usual error of the turn rate, as a share of the largest, from which it counts as noisy
+UNREST = 0.012  # a usual error of the turn rate, as a share of the largest, from which it counts as noisy
 SETTLING = (0.2, 1.0)  # seconds of motion as predicted after which caution is gone: at first, and after a surprise
 
 Array = NDArray[np.float64]
@@ -42,7 +43,7 @@ class RobotEstimate:
         self._replays = np.tile(velocity[:, None], (length, 1, len(ACCELERATIONS)))  # [T, 2, A], the newest first
         shape = len(self._delays), 2, len(ACCELERATIONS)
         self._errors, self._products, self._squares, self._gains = *np.zeros((3, *shape)), np.ones(shape)
-        self._delay, self._levels, self._usual = 0, np.zeros(2, int), np.zeros(2)
+        self._delay, self._levels, self._usual, self._power = 0, np.zeros(2, int), np.zeros(2), np.zeros(2)
         self._settling, self._unrest = SETTLING[0], 0.0
         self.gain = np.ones(2)
         """Times the model's."""
@@ -51,8 +52,8 @@ class RobotEstimate:
 
     @property
     def noisy(self) -> float:
-        """1 if the turn rate keeps missing its prediction, as under action noise, and 0 if it does not."""
-        return min(max(self._unrest / UNREST - 1, 0), 1)
+        """1 if the turn rate has missed its prediction of late, as under action noise, and 0 if it has not."""
+        return float(self._unrest > UNREST)
 
     @property
     def delay(self) -> float:
@@ -93,9 +94,13 @@ class RobotEstimate:
         prior = 0.01 + (5 * self._usual[:, None]) ** 2  # noisy velocities move a gain only slowly
         self._gains = ((self._products + prior * self.gain[:, None]) / (self._squares + prior)).clip(*GAINS)
         self._choose()
-        self._unrest += (0.2 if miss[1] > self._unrest else 0.05) * (miss[1] - self._unrest)
-        fitted = self._gains[self._delay, (0, 1), self._levels]
-        self.gain = np.where(np.abs(fitted - self.gain) > 0.02 + self._usual, fitted, self.gain)
+        self._unrest += (0.5 if miss[1] > self._unrest else 0.003) * (miss[1] - self._unrest)
+        self._power, chosen = fading * self._power + measured[:, 0] ** 2, (self._delay, (0, 1), self._levels)
+        fitted, explained = (
+            self._gains[chosen],
+            self._products[chosen] ** 2 > EXPLAINED * self._squares[chosen] * self._power,
+        )
+        self.gain = np.where(explained & (np.abs(fitted - self.gain) > 0.02 + self._usual), fitted, self.gain)
         if (miss > SURPRISE + 4 * self._usual).any():
             self.caution, self._settling = 1.0, SETTLING[self.caution < 1 or self._settling == SETTLING[1]]
         elif (np.abs(measured) > 0.03).any():

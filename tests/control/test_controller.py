@@ -31,7 +31,7 @@ def command_of(controller, state, timer=None):
 
 
 def test_the_action_with_the_best_successor_is_chosen():
-    task = task_of()
+    task = task_of(**{"task.spread": 0, "task.smoothness": 0})
     controller = Controller(task, exact_projection(task.robot), Given(lambda f: -(f[4] - math.radians(10)).abs()), 1)
     assert command_of(controller, task.starts(1, Chance()))[1] == pytest.approx(math.radians(10))
 
@@ -105,7 +105,7 @@ def test_v_alone_is_trapped_at_a_local_maximum_and_v_plus_gets_out():
 
 
 def test_under_noise_the_controller_prefers_commands_that_noise_cannot_undo():
-    task = task_of()
+    task = task_of(**{"task.spread": 0})
     turn_left = Given(lambda features: features[4])
     sure = Controller(task, exact_projection(task.robot), turn_left, 1, noise=1.047)
     assert command_of(sure, task.starts(1, Chance()))[1] == pytest.approx(math.pi)

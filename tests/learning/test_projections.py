@@ -54,7 +54,7 @@ def test_backward_runs_are_reachable_clear_of_walls_and_replay_in_pybullet():
     targets = Search(task, chance).findings().targets
     backward = explore_backward(task, targets, projection, fit_inverse(driving, projection, Fitter(), chance), chance)
     robot = backward.states.robot
-    assert task.clearance(backward.states).min() >= task.settings.margin
+    assert task.clearance(backward.states).min() >= task.margin
     assert robot.w.abs().max() < math.radians(122)
     assert robot.v.max() < 0.41
     assert (robot.x.abs().maximum(robot.y.abs()) > 1.5).any(), "some get out of the pen"

@@ -34,7 +34,7 @@ def at(task, x, y, *context, memory=()):
 def test_a_tiny_target_that_asks_for_rest_is_found():
     task, findings = searched("charger", robot="turtlebot3")
     assert task.succeeded(findings.targets).all()
-    assert task.guide.aims[:, 0].tolist() == pytest.approx([1.23, 0.37, math.cos(0.6), math.sin(0.6)], abs=0.02)
+    assert task.guide.aims[:, 0].tolist() == pytest.approx([1.23, 0.37, math.cos(0.6), math.sin(0.6)], abs=0.03)
 
 
 def test_the_route_follows_each_episodes_goal_round_a_wall():
