@@ -69,6 +69,7 @@ class Policy(nn.Module):
             "graze": bulge + (min(GRAZE, task.robot.half_width / 2) if task.brakes else GRAZE / 4),
             "brakes": task.brakes,
             "adapts": True,
+            "noise": self.controller.noise,
             "area": list(task.area) if len(example.robots) == 1 else None,
             "time_limit": task.step_limit * task.robot.period,
             "limits": [limits[:2], limits[2:]],

@@ -22,6 +22,7 @@ BETTER = 0.6  # another hypothesis takes over once its error is under this share
 EXPLAINED = 0.96  # the share of the recent velocities' power that a gain must explain to be believed
 SURPRISE = 0.12  # an error of this share of the largest command, and well beyond the usual, restores full caution
 UNREST = 0.012  # a usual error of the turn rate, as a share of the largest, from which it counts as noisy
+DISTURBED = 0.025  # the same, for the best of all hypotheses
 SETTLING = (0.2, 1.0)  # seconds of motion as predicted after which caution is gone: at first, and after a surprise
 
 Array = NDArray[np.float64]
@@ -45,6 +46,7 @@ class RobotEstimate:
         self._errors, self._products, self._squares, self._gains = *np.zeros((3, *shape)), np.ones(shape)
         self._delay, self._levels, self._usual, self._power = 0, np.zeros(2, int), np.zeros(2), np.zeros(2)
         self._settling, self._unrest = SETTLING[0], 0.0
+        self._expects_noise, self._misses, self._count = about.get("noise", 0) > 0, np.zeros(shape[::2]), 0.0
         self.gain = np.ones(2)
         """Times the model's."""
         self.caution = 1.0
@@ -101,11 +103,19 @@ class RobotEstimate:
             self._products[chosen] ** 2 > EXPLAINED * self._squares[chosen] * self._power,
         )
         self.gain = np.where(explained & (np.abs(fitted - self.gain) > 0.02 + self._usual), fitted, self.gain)
+        if self._expects_noise and self._disturbed(errors):  # then turning says little, and the wheels are the same
+            self.gain[1], self._levels[1] = self.gain[0], 0
         if (miss > SURPRISE + 4 * self._usual).any():
             self.caution, self._settling = 1.0, SETTLING[self.caution < 1 or self._settling == SETTLING[1]]
         elif (np.abs(measured) > 0.03).any():
             self.caution = max(self.caution - self.period / self._settling, 0.0)
         self._usual += (1 - slowly) * (np.minimum(errors.min((0, 2)) + miss, 2 * miss) / 2 - self._usual)
+
+    def _disturbed(self, errors: Array) -> bool:
+        """Whether no hypothesis keeps predicting the turn rate, as under action noise."""
+        self._misses = 0.98 * self._misses + 0.02 * errors[:, 1]
+        self._count = 0.98 * self._count + 0.02
+        return bool(self._misses.min() > DISTURBED * self._count)
 
     def _choose(self) -> None:
         """Keep the current delay and accelerations unless others are clearly better. Of equals, the nearest wins."""
