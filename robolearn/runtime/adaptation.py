@@ -45,7 +45,7 @@ class RobotEstimate:
         shape = len(self._delays), 2, len(ACCELERATIONS)
         self._errors, self._products, self._squares, self._gains = *np.zeros((3, *shape)), np.ones(shape)
         self._delay, self._levels, self._usual, self._power = 0, np.zeros(2, int), np.zeros(2), np.zeros(2)
-        self._settling, self._unrest = SETTLING[0], 0.0
+        self._settling, self._unrest, self._was_disturbed = SETTLING[0], 0.0, False
         self._expects_noise, self._misses, self._count = about.get("noise", 0) > 0, np.zeros(shape[::2]), 0.0
         self.gain = np.ones(2)
         """Times the model's."""
@@ -112,10 +112,11 @@ class RobotEstimate:
         self._usual += (1 - slowly) * (np.minimum(errors.min((0, 2)) + miss, 2 * miss) / 2 - self._usual)
 
     def _disturbed(self, errors: Array) -> bool:
-        """Whether no hypothesis keeps predicting the turn rate, as under action noise."""
+        """Whether no hypothesis has kept predicting the turn rate, as under action noise. Once so, it stays so."""
         self._misses = 0.98 * self._misses + 0.02 * errors[:, 1]
         self._count = 0.98 * self._count + 0.02
-        return bool(self._misses.min() > DISTURBED * self._count)
+        self._was_disturbed |= bool(self._misses.min() > DISTURBED * self._count)
+        return self._was_disturbed
 
     def _choose(self) -> None:
         """Keep the current delay and accelerations unless others are clearly better. Of equals, the nearest wins."""
