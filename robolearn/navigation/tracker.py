@@ -20,6 +20,9 @@ SWAY = 0.02  # radians by which the poses of two scans may disagree
 IDLE = 1.5  # seconds without a return that has moved, after which a track is an obstacle like any other
 SURE_POSE, SHAKEN = 0.02, 0.05  # metres of doubt, beyond which no more than this share of the returns may have moved
 FASTEST = 3.5  # m/s
+PROVEN = 4  # scans in which a track has moved, after which it outlasts a pause or an occlusion
+SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
+WALL = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
 
 
 class Tracker:
@@ -27,16 +30,18 @@ class Tracker:
 
     def __init__(self) -> None:
         self.tracks, self.time = Tracks.begun(np.zeros((2, 0))), -math.inf
-        self._notes = np.zeros((3, 0))  # of each track: its usual width, its scans, and when it last moved
+        self._notes = np.zeros(
+            (3, 0)
+        )  # of each track: its usual width, the scans in which it moved, and when it last moved
         self._sweeps: deque[tuple[float, Sweep]] = deque(maxlen=60)
         self.begun = 0
         """How many tracks have lasted long enough to be reported."""
 
     def movers(self, time: float) -> Tracks:
-        """The tracks that have been seen more than once, as predicted for a time."""
-        return Tracks(*(each[..., self._notes[1] > 1] for each in self.tracks)).predicted(
-            max(time - self.time, 0) if self._sweeps else 0
-        )
+        """The tracks that have been seen to move more than once, and lately, as predicted for a time."""
+        ahead = max(time - self.time, 0) if self._sweeps else 0
+        shown = (self._notes[1] > 1) & (ahead < COAST)
+        return Tracks(*(each[..., shown] for each in self.tracks)).predicted(ahead)
 
     def update(self, sweep: Sweep, time: float, doubt: float) -> Mask:
         """Take in a scan whose pose may be `doubt` metres off. Returns which of its returns are not a mover's."""
@@ -44,8 +49,11 @@ class Tracker:
         beams = np.flatnonzero(sweep.hit & (sweep.free < FARTHEST))
         points, ranges = sweep.ends()[beams].T, sweep.free[beams]
         moved, stood = self._changes(sweep, beams, points, time, doubt)
-        if doubt > SURE_POSE and moved.sum() > SHAKEN * len(beams):  # more likely, the robot is not where it thinks
+        # Where walls seem to move, or much does under a doubtful pose, the robot is not where it thinks.
+        wall = _walls(points, ranges * sweep.increment)
+        if (moved & wall).sum() > SHAKEN * wall.sum() or (doubt > SURE_POSE and moved.sum() > SHAKEN * len(beams)):
             moved[:] = False
+        moved &= ~wall
         widths, owner = ranges * sweep.increment, np.full(len(beams), -1)
         if count := len(tracks.unseen):
             away = np.hypot(*(points[:, None] - tracks.position[..., None]))
@@ -66,11 +74,11 @@ class Tracker:
         noise = 0.02 + 0.25 * np.abs(2 * PERSON_RADIUS - width).clip(max=0.5) + doubt / 3
         tracks = tracks.corrected(centres[:, :count], noise[:count], width[:count] > 0)
         tracks = Tracks(*(np.concatenate(pair, -1) for pair in zip(tracks, Tracks.begun(centres[:, count:]))))
-        notes[1] += width > 0
-        notes[2, owner[owned & moved]] = time
-        self.begun += int(((notes[1] == 2) & (width > 0)).sum())
+        shown = np.bincount(owner[owned & moved], minlength=total) > (notes[1] < PROVEN)
+        notes[1], notes[2, shown] = notes[1] + shown, time
+        self.begun += int(((notes[1] == 2) & shown).sum())
         self._keep(tracks, notes, sweep, time)
-        self._sweeps.append((time, sweep))
+        self._sweeps.append((time, _surely_free(sweep)))
         fixed = sweep.hit.copy()
         fixed[beams[owned]] = False
         return fixed
@@ -90,7 +98,7 @@ class Tracker:
         if len(self._sweeps) > 1:  # one that walks away only ever stands in its own shadow
             old = self._sweeps[max(earlier)][1]
             were = old.ends()[old.hit & (old.free < FARTHEST)].T
-            gone = (sweep.narrowed(sway).spare(*were) > least) & (sweep.spare(*were) < GATE)
+            gone = (_surely_free(sweep).narrowed(sway).spare(*were) > least) & (sweep.spare(*were) < GATE)
             receded = np.zeros(len(sweep.free) + 1, bool)
             receded[np.minimum(sweep.beam_towards(*were[:, gone]), len(sweep.free))] = True
             moved |= receded[beams] & receded[beams - 1]
@@ -113,11 +121,25 @@ class Tracker:
         """Drop the tracks that are long out of sight, seen to be gone, going nowhere, or another's double."""
         gone = (tracks.unseen > 0.35) & (sweep.spare(*tracks.position) > 1.0)
         apart = np.hypot(*(tracks.position[:, None] - tracks.position[..., None])) + np.triu(np.ones((len(gone),) * 2))
+        proven = notes[1] >= PROVEN
         kept = (
-            (tracks.unseen < np.where(notes[1] > 2, COAST, 0.25))
+            (tracks.unseen < np.where(proven, COAST, 0.25))
             & ~gone
-            & (time - notes[2] < IDLE)
+            & (time - notes[2] < np.where(proven, IDLE, 0.35))
             & (np.hypot(*tracks.velocity) < FASTEST)
             & (apart > 0.25).all(1)
         )
         self.tracks, self._notes, self.time = Tracks(*(each[..., kept] for each in tracks)), notes[:, kept], time
+
+
+def _walls(points: Any, widths: Any) -> Mask:
+    """Which of a scan's returns [2, N], each of a beam's width, lie in a long unbroken line."""
+    begins = np.hypot(*np.diff(points, prepend=np.inf)) > 0.06 + 3 * widths
+    first = np.flatnonzero(begins)
+    across = np.hypot(*(np.maximum.reduceat(points, first, 1) - np.minimum.reduceat(points, first, 1)))
+    return (across > WALL)[np.cumsum(begins) - 1]
+
+
+def _surely_free(sweep: Sweep) -> Sweep:
+    """A beam without a return proves little far out, where a dark or slanting surface sends nothing back."""
+    return sweep._replace(free=np.where(sweep.hit, sweep.free, sweep.free.clip(max=SURE_REACH * sweep.reach)))
