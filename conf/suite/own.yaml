@@ -16,6 +16,7 @@ rows:
   bays: [--config-dir, OWN_TASKS, task=bays, robot=jackal]
   there_and_back: [--config-dir, OWN_TASKS, task=there_and_back, robot=turtlebot3]
   sweeper: [--config-dir, OWN_TASKS, task=sweeper, robot=pioneer]
+  turnstile: [--config-dir, OWN_TASKS, task=turnstile, robot=jackal]
 peers: {dqn: 1}
 peer_rows: [reverse_dock, turn_round, u_trap, zigzag]
 peer_time: 10

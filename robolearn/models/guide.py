@@ -3,7 +3,7 @@
 The guide adds to V's features, and its route is the task's progress. Nothing in it chooses an action.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +16,11 @@ PROBES = torch.tensor([[0, 0], [0.5, 0], [0, 0.5], [-0.5, 0], [0, -0.5], [1.2, 0
     ..., None
 ]
 """Where the route is read, ahead and to the left, in units of `Guide.reach`."""
+
+FORECASTS = torch.tensor(
+    [[*place, later] for place in ((0, 0), (2, 0), (1.5, 1.2), (1.5, -1.2), (3.5, 0)) for later in (0, 1, 2.5)]
+).T[..., None]
+"""Where a moving hazard's clearance is read, as in `PROBES`, and how many seconds ahead."""
 
 NEAR = 0.5  # metres within which V sees the aim's place at a finer scale, as it does within the aim's own size
 
@@ -88,6 +93,15 @@ class Guide(nn.Module):
             (offsets / (2 * self.size)).tanh(),
             *turned,
         ]
+
+    def forecast(self, state: State, clearance: Callable[[State], Tensor]) -> Tensor:
+        """The task's own `clearance` around the robot, now and soon [N, B]. A clock alone tells V little of that."""
+        ahead, left, later = FORECASTS.unbind(0)
+        x, y = state.robot.points(self.reach * ahead, self.reach * left)
+        probes = state.repeated(len(later))
+        probes = probes.with_robot(probes.robot._replace(x=x.flatten(), y=y.flatten()))
+        room = clearance(probes._replace(time=(state.time + later).flatten()))
+        return (room.reshape(len(later), -1) / self.reach).clamp(-1.5, 2.0)
 
 
 def circumstances(state: State) -> Tensor:

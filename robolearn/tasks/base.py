@@ -282,6 +282,8 @@ class Task(ABC):
     def observe(self, state: State) -> Tensor:
         """All of V's inputs [F, B]."""
         robot, guided = state.robot, [] if self.guide is None else self.guide.features(state)
+        if self.guide is not None and self.hazard_moves:
+            guided.append(self.guide.forecast(state, self.clearance))
         velocity = robot.velocity
         if self.settings.spread:  # a weaker robot looks to V like the model's, only with other accelerations
             guided, velocity = (
@@ -315,10 +317,18 @@ class Task(ABC):
 
     @cached_property
     def timed(self) -> bool:
-        """Whether the task's rules read the clock, which shows when it is taken away."""
+        """Whether any of the task's rules reads the clock."""
+        return self._reads_clock(self.succeeded, self.clearance, self.remember, self.opponent_commands)
+
+    @cached_property
+    def hazard_moves(self) -> bool:
+        return self._reads_clock(self.clearance)
+
+    def _reads_clock(self, *rules: Callable[[State], object]) -> bool:
+        """That shows when the clock is taken away."""
         state = self.begin(self.example())._replace(time=cast(Tensor, None))
         try:
-            _ = self.succeeded(state), self.clearance(state), self.remember(state), self.opponent_commands(state)
+            _ = [rule(state) for rule in rules]
         except (TypeError, AttributeError):
             return True
         return False

@@ -1,5 +1,7 @@
 """Targets that depend on the episode, on the task's memory or on the clock."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -77,3 +79,24 @@ class WetFloor(Task):
     def clearance(self, state: State) -> Tensor:
         x, y = state.robot.x, state.robot.y
         return torch.minimum((x.square() + y.square()).sqrt() - 1.8, 3 - torch.maximum(x.abs(), y.abs()))
+
+
+class Sweeper(Task):
+    """Cross a lane along which a machine goes to and fro."""
+
+    area = Area(-3, 3, -1.5, 1.5)
+
+    def starts(self, count: int, chance: Chance) -> State:
+        return State.of(
+            between(count, chance, (-2.5, -1.8), (-1, 1), (-1, 1)), context=[chance.uniform(0, math.tau, count)]
+        )
+
+    def succeeded(self, state: State) -> Tensor:
+        return near(state.robot, 2.2, 0, 0.3)
+
+    def obstacles(self) -> list[Shape]:
+        return self.area.walls()
+
+    def clearance(self, state: State) -> Tensor:
+        robot, machine = state.robot, 1.1 * (0.8 * state.time + state.context[0]).sin()
+        return torch.minimum(super().clearance(state), (robot.x.square() + (robot.y - machine).square()).sqrt() - 0.9)

@@ -63,22 +63,22 @@ class ThereAndBack(Task):
         return [*self.area.walls(), Box(1.2, -0.35, 0.1, 1.3)]
 
 
-class Sweeper(Task):
-    """Cross a lane along which a machine goes to and fro."""
+class Turnstile(Task):
+    """Pass a bar that turns about a post in the middle of a hall, and stop beyond it."""
 
-    area = Area(-3, 3, -1.5, 1.5)
+    area = Area(-3, 3, -1.4, 1.4)
 
     def starts(self, count: int, chance: Chance) -> State:
-        return State.of(
-            between(count, chance, (-2.5, -1.8), (-1, 1), (-1, 1)), context=[chance.uniform(0, math.tau, count)]
-        )
+        return State.of(between(count, chance, (-2.6, -2.1), (-0.9, 0.9)), context=[chance.uniform(0, math.pi, count)])
 
     def succeeded(self, state: State) -> Tensor:
-        return near(state.robot, 2.2, 0, 0.3)
+        return near(state.robot, 2.3, 0, 0.3) & rests(state.robot)
 
     def obstacles(self) -> list[Shape]:
         return self.area.walls()
 
     def clearance(self, state: State) -> Tensor:
-        robot, machine = state.robot, 1.1 * (0.8 * state.time + state.context[0]).sin()
-        return torch.minimum(super().clearance(state), (robot.x.square() + (robot.y - machine).square()).sqrt() - 0.9)
+        robot, angle = state.robot, 0.35 * state.time + state.context[0]
+        along, across = robot.x * angle.cos() + robot.y * angle.sin(), robot.y * angle.cos() - robot.x * angle.sin()
+        bar = ((along.abs() - 1.2).relu().square() + across.square()).sqrt() - self.robot.radius - 0.05
+        return torch.minimum(super().clearance(state), bar)

@@ -1,4 +1,4 @@
 name: sweeper
-source: unseen.py:Sweeper
+source: errands.py:Sweeper
 speed: 0.6
 time_limit: 30.0
