@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from robolearn.report.tables import table
 
@@ -116,6 +117,8 @@ def race_figure(results: Results) -> Figure:
                     zorder=4,
                 )
         axes.set(xscale="log", xlabel=name, ylim=(-3, 103))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
     panels[0].set(ylabel="success in PyBullet (%)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     return figure

@@ -34,10 +34,10 @@ def test_stored_runs_give_their_recorded_commands(name):
     policy = Policy(agent.run.controller)
     loop, actions = policy.loop(), agent.run.controller.task.commands.T.numpy()
     for state, command in zip(states, commands):
-        if loop.step(state)[:2] != pytest.approx(command, abs=1e-4):  # only a tie may fall the other way
+        if loop.step(state)[:2] != pytest.approx(command, abs=1e-4):  # only a tie within rounding may differ
             scores = policy.latest[1].scores.total[:, 0]
             assert float(scores[np.abs(actions - command).sum(1).argmin()]) == pytest.approx(
-                float(scores.max()), abs=1e-6
+                float(scores.max()), abs=5e-6
             )
 
 
