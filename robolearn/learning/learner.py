@@ -76,6 +76,7 @@ class Learner:
             patterns = patterns.plus(backward.patterns(task, BACKWARD_PATTERNS, chance.child("patterns")))
 
         self.progress.stage("fitting V")
+        task.practising = True
         epochs = method.epochs if method.rounds else self.settings.value.epochs
         starts = Starts(task, projection.history, search, findings, backward)
         typical = task.observe(starts.mixed(TYPICAL_STATES, chance.child("typical"), [])) if method.rounds else None
@@ -107,7 +108,7 @@ class Learner:
             self.progress.stage("fitting V+")
             positive_value = self._add_positive_value(controller, patterns, refinement)
 
-        explored = int(trace.length.sum())
+        task.practising, explored = False, int(trace.length.sum())
         imagined = (
             refinement.imagined_steps + (backward.states.size if backward else 0) + (explored if self.model else 0)
         )

@@ -16,6 +16,7 @@ from robolearn.runtime.filtering import PoseFilter
 
 MAX_AGE = 0.3
 STUCK_AFTER = 20.0  # seconds without progress
+MOST_BOOST = 1.3  # by which a weak robot's commands may be raised
 CAUTIOUS_SPEED, CAUTIOUS_MARGIN = 0.35, 0.03  # under full caution: the share of the top speed, and more clearance
 OUTSIDE = 1.0  # metres beyond a task's area, where V knows nothing
 ABSURD = 4.0  # times the largest command: such a velocity is a driver's glitch, or a jump taken for speed
@@ -138,9 +139,11 @@ class ControlLoop:
         return self._robot.moved(self._filter.motion, self._steps - self._measured_at, ago)
 
     def _condition(self, robot: RobotEstimate) -> list[float]:
-        """The rows of `Robot.condition`. A robot that is stronger than its model is commanded less, to match it."""
-        brakes, top = self.about["brakes"], self.about["largest_command"][0]
-        self._scale = np.array([min(1, max(self._speed_limit, 1e-6) / top), 1]) / np.maximum(robot.gain, 1)
+        """The rows of `Robot.condition`. Commands are scaled so that the robot matches its model, within its limits."""
+        brakes, largest = self.about["brakes"], np.array(self.about["largest_command"]).clip(1e-6)
+        top, boost = largest[0], (np.maximum(self._most, -self._least) / largest).clip(1, MOST_BOOST)
+        self._scale = np.minimum(1 / robot.gain, boost)
+        self._scale[0] = min(self._scale[0], max(self._speed_limit, 1e-6) / top / max(robot.gain[0], 1))
         acceleration = robot.gain * robot.acceleration
         margin = (
             self._clearance + CAUTIOUS_MARGIN * robot.caution + self._filter.margin(self.about["radius"] + 0.5 * top)

@@ -77,6 +77,9 @@ class Task(ABC):
         self.settings, self.robot, self.limits = settings, robot, limits or robot.limits
         self.footprint, self.exact = cover(robot), False
         """The controller plans with circles that cover the robot. Episodes are judged exactly, by its outline."""
+        self.practising = False
+        """Whether V is told how weak the robot is. Outside practice only a self-guided task's V is, since no other
+        has been on trial with weak robots, and it may be far off for them."""
         self.guide: Guide | None = None
         """What the learner has found out about the target."""
         self.speed = min(settings.speed, self.limits.most_speed)
@@ -286,10 +289,9 @@ class Task(ABC):
             guided.append(self.guide.forecast(state, self.clearance))
         velocity = robot.velocity
         if self.settings.spread:  # a weaker robot looks to V like the model's, only with other accelerations
-            guided, velocity = (
-                [*guided, robot.condition[:4].clamp_max(1.0)],
-                velocity / robot.condition[:2].clamp_min(0.1),
-            )
+            strength = robot.condition[:4].clamp_max(1.0)
+            guided.append(strength if self.practising or self.self_guided else torch.ones_like(strength))
+            velocity = velocity / robot.condition[:2].clamp_min(0.1)
         return rows([*self.features(state), *guided, velocity, robot.pending[:, self._steered].flatten(0, 1)])
 
     def begin(self, state: State) -> State:

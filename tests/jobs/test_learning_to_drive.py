@@ -40,6 +40,11 @@ def test_the_defender_is_beaten(dribble_run):
     assert Image.open(driven.folder / "drive.gif").n_frames == (forward["episode"] == 0).sum()
 
 
+def test_the_passage_is_found_by_a_weaker_slower_robot(passage_run):
+    robot = {"gain": 0.8, "dead_time": 0.3}
+    assert api.drive(passage_run, episodes=8, robot=robot).results["successes"] >= 7
+
+
 def test_the_passage_is_found(passage_run):
     assert results_of(passage_run)["evaluation"]["successes"] >= 49
 
