@@ -34,7 +34,7 @@ Record = dict[str, Any]
 
 
 class ExportedPolicy(Policy):
-    """Runs each loop on the export's own graph and code."""
+    """Decides with the export's graph. The control loop is the package's, of which the export holds a copy."""
 
     def __init__(self, controller: Controller, folder: Path) -> None:
         super().__init__(controller)

@@ -1,7 +1,7 @@
 """The people's part of V: the chance of touching each tracked mover, summed over however many there are."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +11,6 @@ from robolearn.control.candidates import Candidates
 from robolearn.control.critics.base import Critic, Scores
 from robolearn.navigation.movers import PERSON_RADIUS
 from robolearn.robot.state import NOMINAL, Robot
-
-if TYPE_CHECKING:
-    pass
 
 MARGIN = 0.08  # metres that the braking check keeps from where a mover is predicted to be
 MOVING = 0.03  # m/s
