@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import QUICK, ROOT, runtime_of
+from record_commands import RECORDING, recorded_calls, replayed
 
 from robolearn import api
 from robolearn.control.policy import Policy
@@ -19,8 +20,9 @@ RUNS = sorted(path.name for path in STORED.glob("train-*"))
 
 
 @pytest.fixture(autouse=True)
-def parking_class(own_folder):
+def task_classes(own_folder):
     shutil.copy(STORED / "train-1-parking" / "parking.py", ".")
+    shutil.copy(STORED / "train-2-errand" / "errand.py", ".")
 
 
 def recorded(name):
@@ -28,7 +30,7 @@ def recorded(name):
     return [row["state"] for row in rows], np.array([row["command"] for row in rows])
 
 
-@pytest.mark.parametrize("name", [name for name in RUNS if "navigate" not in name])
+@pytest.mark.parametrize("name", [name for name in RUNS if not (STORED / name / RECORDING).exists()])
 def test_stored_runs_give_their_recorded_commands(name):
     agent, (states, commands) = api.load(STORED / name), recorded(name)
     policy = Policy(agent.run.controller)
@@ -39,6 +41,19 @@ def test_stored_runs_give_their_recorded_commands(name):
             assert float(scores[np.abs(actions - command).sum(1).argmin()]) == pytest.approx(
                 float(scores.max()), abs=5e-6
             )
+
+
+def assert_replays(runtime, name):
+    for number, line in enumerate(recorded_calls(STORED / name)):
+        result = replayed(runtime, line["call"], line["arguments"])
+        assert result == pytest.approx(line["result"], abs=1e-4), f"call {number}"
+        if "movers" in line:
+            assert len(runtime.movers()) == line["movers"], f"call {number}"
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if (STORED / name / RECORDING).exists()])
+def test_stored_runs_answer_their_recorded_calls(name):
+    assert_replays(api.load(STORED / name), name)
 
 
 def test_a_stored_navigator_keeps_its_v_and_its_actions():
