@@ -16,7 +16,7 @@ _HOMES = {
     "State": "robot.state",
     "wrap": "robot.state",
     "Task": "tasks.base",
-    "RobolearnError": "errors",
+    "RobolearnError": "runtime.errors",
 }
 __all__ = list(_HOMES)
 

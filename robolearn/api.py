@@ -13,69 +13,72 @@ from robolearn.config.commands import DriveSettings, ExportSettings, FitSettings
 from robolearn.config.composition import compose
 from robolearn.config.schema import build
 from robolearn.config.training import train_settings
-from robolearn.control.policy import Policy
-from robolearn.errors import RobolearnError
 from robolearn.formats.runs import load_run
 from robolearn.jobs.finished import Finished
-from robolearn.navigation.maps import read_map
+from robolearn.recipes.choice import recipe_for
+from robolearn.runtime.errors import RobolearnError
 from robolearn.tasks.checker import check_task
 from robolearn.tasks.loading import make_task
+from robolearn.worlds.maps import read_map
 
 
-def train(task: str | Path = "corridor", **settings: Any) -> Finished:
+def train(task: str | Path = "corridor", **settings: object) -> Finished:
     """Learn a controller. `task` and `robot` are each a built-in name or the path of a YAML file."""
     from robolearn.jobs import training
 
     return training.train(train_settings(compose("train", {"task": task, **settings})))
 
 
-def drive(run: str | Path | None = None, view: str = "none", **settings: Any) -> Finished:
+def drive(run: str | Path | None = None, view: str = "none", **settings: object) -> Finished:
     """Drive a run in PyBullet."""
     from robolearn.jobs import driving
 
     return driving.drive(build(DriveSettings, compose("drive", {"run": run, "view": view, **settings})))
 
 
-def fit(log: str | Path | Sequence[str | Path], **settings: Any) -> Finished:
+def fit(log: str | Path | Sequence[str | Path], **settings: object) -> Finished:
     """Fit a robot model to driving logs."""
     from robolearn.jobs import fitting
 
     return fitting.fit(build(FitSettings, compose("fit", {"log": log, **settings})))
 
 
-def export(run: str | Path | None = None, **settings: Any) -> Finished:
+def export(run: str | Path | None = None, **settings: object) -> Finished:
     """Export a run for the robot."""
     from robolearn.jobs import exporting
 
     return exporting.export(build(ExportSettings, compose("export", {"run": run, **settings})))
 
 
-def check(task: str | Path, **settings: Any) -> None:
+def check(task: str | Path, **settings: object) -> None:
     """Raise `RobolearnError` if a task has a wrong shape, a NaN, or starts that are already terminal."""
     checked = train_settings(compose("train", {"task": task, **settings}))
-    check_task(make_task(checked.task, checked.robot))
+    built = make_task(checked.task, checked.robot)
+    check_task(built)
+    recipe_for(built)  # which checks the task's critics
 
 
 class Agent:
-    """A trained controller in the control loop that its export has. It takes that loop's calls, such as `step`."""
+    """A trained controller in the runtime that its export has. It takes the runtime's calls, such as `step`."""
 
     def __init__(self, run: str | Path) -> None:
         self.run = load_run(run)
-        self.loop, self.status = Policy(self.run.controller).loop(), "ready"
+        self.pilot = self.run.policy().pilot()
+        self.status = "ready"
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.__getattribute__("loop"), name)
+        return getattr(self.__getattribute__("pilot"), name)
 
     def navigate(self, map: str | Path, goal: Sequence[float]) -> None:
         """Head for `goal` (x, y) in the map that a YAML file describes."""
         if len(goal) != 2 or not all(math.isfinite(each) for each in goal):
             raise RobolearnError(f"the goal must be two finite numbers (x, y), not {goal}")
-        self.loop.set_map(*read_map(map))
-        self.loop.set_goal(*goal)
+        self.pilot.set_map(*read_map(map))
+        self.pilot.set_goal(*goal)
 
     def act(self, *motions: Sequence[float]) -> tuple[float, float]:
         """The command (v, w) for the measured (x, y, yaw, v, w) of each robot, ours first. `status` says why."""
-        v, w, self.status = self.loop.step(motions)
+        v, w, self.status = self.pilot.step(motions)
         return v, w
 
 

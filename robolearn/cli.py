@@ -16,16 +16,17 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from robolearn import sweep
 from robolearn.config.composition import CONF, require_robot, with_located_source
-from robolearn.config.schema import as_text, explain
-from robolearn.errors import RobolearnError, require_extra
+from robolearn.config.schema import Plain, Settings, as_text, explain, plain
 from robolearn.formats.folders import OUTPUTS, unique_name
+from robolearn.runtime.errors import RobolearnError, require_extra
 
-BAD_INPUT, INTERRUPTED = 1, 130
+BAD_INPUT = 1
+INTERRUPTED = 130
 PATH_KEYS = {
     "out",
     "run",
@@ -44,7 +45,7 @@ PATH_KEYS = {
 }
 LAUNCHER_PLUGINS = {"parallel": "joblib", "joblib": "joblib", "slurm": "submitit", "submitit": "submitit"}
 
-Checker = Callable[[dict[str, Any]], Any]
+Checker = Callable[[Plain], Settings]
 """From the composed config to a command's typed settings."""
 
 
@@ -121,9 +122,8 @@ def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
         runtime = HydraConfig.get()
         folders = [Path(source.path) for source in runtime.runtime.config_sources if source.schema == "file"]
 
-        def run(**more: Any) -> tuple[int, dict[str, Any]]:
-            values = as_text(OmegaConf.to_container(config, resolve=True), undo=True)
-            settings = checked(with_located_source(values | more, [*folders, Path.cwd()]))
+        def run(**more: str) -> tuple[int, Plain]:
+            settings = checked(with_located_source(plain(config) | more, [*folders, Path.cwd()]))
             finished = _imported(job)(settings)
             print(finished.summary)
             return finished.status, finished.results
@@ -132,7 +132,8 @@ def _as_task(checked: Checker, job: str) -> Callable[[DictConfig], None]:
             sweep.run_job(runtime, partial(run, out=runtime.runtime.output_dir))
         else:
             with _plain_errors():  # here, because Hydra would print a line of its own first
-                sys.exit(run()[0])
+                status, _ = run()
+                sys.exit(status)
 
     return task
 

@@ -1,19 +1,21 @@
 """The tasks as Gymnasium environments: `gymnasium.make("robolearn.envs:Dribble-v0")`."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from robolearn.config.composition import compose
+from robolearn.config.schema import Plain
 from robolearn.config.training import train_settings
-from robolearn.control.rollout import Outcome, Rollout
-from robolearn.errors import RobolearnError, require_extra
+from robolearn.control.rollout import Rollout
+from robolearn.control.trace import Outcome
 from robolearn.physics.simulator import Simulator
+from robolearn.recipes.choice import recipe_for
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
+from robolearn.runtime.errors import RobolearnError, require_extra
 from robolearn.tasks.base import Task
 from robolearn.tasks.loading import make_task
 
@@ -36,51 +38,53 @@ class TaskEnv(gymnasium.Env[Observation, np.int64]):
         self,
         task: str | Path | Task,
         robot: str = "pioneer",
-        overrides: dict[str, Any] | None = None,
+        overrides: Plain | None = None,
         dynamics: Dynamics | None = None,
         render_mode: str | None = None,
     ) -> None:
         if render_mode is not None:
             raise RobolearnError(f"render_mode must be None, not '{render_mode}'; `drive` draws episodes")
         if not isinstance(task, Task):
-            settings = train_settings(
-                compose("train", {"task": task, "robot": robot, "task.spread": 0, **(overrides or {})})
-            )
+            choices = {"task": task, "robot": robot, "task.spread": 0, **(overrides or {})}
+            settings = train_settings(compose("train", choices))
             task = make_task(settings.task, settings.robot)
+        recipe = recipe_for(task)
         self.task = task
-        self.scenario = self.task.scenario()
+        self.observer = recipe.observer()
+        self.scenario = recipe.scenario()
         self.simulator = Simulator(self.scenario, Chance())
         self.dynamics = dynamics or self.simulator
         self.series: int | None = None
         self.episode = 0
-        self.action_space = gymnasium.spaces.Discrete(self.task.commands.shape[1])
+        _, self._actions = task.commands.shape
+        self.action_space = gymnasium.spaces.Discrete(self._actions)
         self.observation_space = gymnasium.spaces.Box(-FARTHEST, FARTHEST, self._begin(0, 0).shape, np.float32)
 
     def _begin(self, seed: int, episode: int) -> Observation:
         chance = Chance(seed, "noise", episode)
-        world, start = self.scenario.task, self.scenario.starts(seed, [episode])
-        self.simulator.chance = chance.child("sensors")
+        judged = self.scenario.task
+        start = self.scenario.starts(seed, [episode])
+        self.simulator.equip(chance.child("sensors"))
         with torch.inference_mode():
-            self.rollout = Rollout(world, self.dynamics, start, chance, world.settings.action_noise)
+            self.rollout = Rollout(judged, self.dynamics, start, chance, judged.settings.action_noise)
         return self._observation()
 
     def _observation(self) -> Observation:
-        return self.task.observe(self.rollout.reached[-1][2])[:, 0].numpy()
+        return self.observer.observe(self.rollout.moments[-1].measured).flatten().numpy()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Plain | None = None) -> tuple[Observation, Plain]:
         super().reset(seed=seed)
         self.episode += 1
         if seed is not None or self.series is None:
-            self.series, self.episode = int(self.np_random.integers(2**32)) if seed is None else seed, 0
+            self.series = int(self.np_random.integers(2**32)) if seed is None else seed
+            self.episode = 0
         return self._begin(self.series, self.episode), {}
 
     @torch.inference_mode()
-    def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, Plain]:
         if not len(self.rollout.runs):
             raise gymnasium.error.ResetNeeded("the episode has ended; call reset()")
-        if not 0 <= action < self.task.commands.shape[1]:
+        if not 0 <= action < self._actions:
             raise gymnasium.error.InvalidAction(f"{action} is not in {self.action_space}")
         self.rollout.step(self.task.commands[:, int(action), None])
         if len(self.rollout.runs):

@@ -7,12 +7,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from hydra.conf import HydraConf
 
-from robolearn.errors import RobolearnError
+from robolearn.config.schema import Plain
 from robolearn.formats.folders import write_atomically
+from robolearn.runtime.errors import RobolearnError
 
 FIGURES = {"success": min, "mean_time": max, "physics_steps": max, "seconds": max, "error_2s": max, "mse": max}
 """What the table shows where the jobs report it, and how to find the worst."""
@@ -26,7 +26,7 @@ def prepare(folder: Path) -> None:
         raise RobolearnError(f"{folder} is not empty; a sweep needs a new folder as out=")
 
 
-def run_job(hydra: HydraConf, job: Callable[[], tuple[int, dict[str, Any]]]) -> None:
+def run_job(hydra: HydraConf, job: Callable[[], tuple[int, Plain]]) -> None:
     """Run one job. Whatever goes wrong is recorded, and leaves the other jobs running."""
     if "BasicLauncher" not in hydra.launcher._target_:  # jobs run side by side, so each keeps to its own cores
         os.environ["OMP_NUM_THREADS"] = str(getattr(hydra.launcher, "cpus_per_task", None) or 1)
@@ -44,7 +44,7 @@ def run_job(hydra: HydraConf, job: Callable[[], tuple[int, dict[str, Any]]]) -> 
     write_atomically(path, json.dumps(record).encode())
 
 
-def _figures(results: dict[str, Any]) -> dict[str, float]:
+def _figures(results: Plain) -> dict[str, float]:
     found = results | results.get("evaluation", {})
     if "successes" in found:
         found["success"] = found["successes"] / found["episodes"]

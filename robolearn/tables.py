@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 SEPARATORS = (",", ";", "\t", "|")
+HEADER_WITHIN = 50  # lines
 
 
 def read_columns(path: Path, names: Sequence[str], largest: int) -> Iterator[tuple[int, list[str]]]:
@@ -16,10 +17,7 @@ def read_columns(path: Path, names: Sequence[str], largest: int) -> Iterator[tup
     if not path.is_file() or path.stat().st_size > largest:
         raise RobolearnError(f"{path} is {f'larger than {largest // 2**20} MB' if path.is_file() else 'no file'}")
     lines = path.read_text("utf-8-sig", errors="replace").split("\n")
-    layouts = ((line, mark, _cells(text.lower(), mark)) for line, text in enumerate(lines[:50]) for mark in SEPARATORS)
-    if (layout := next((each for each in layouts if set(names) <= set(each[2])), None)) is None:
-        raise RobolearnError(f"{path} has no header with the columns {','.join(names)}")
-    first, separator, header = layout
+    first, separator, header = _header(path, lines, names)
     rows = 0
     for line, text in enumerate(lines[first + 1 :], first + 2):
         cells = _cells(text, separator)
@@ -30,6 +28,16 @@ def read_columns(path: Path, names: Sequence[str], largest: int) -> Iterator[tup
             yield line, [(cells + [""] * len(header))[header.index(name)] for name in names]
     if not rows:
         raise RobolearnError(f"{path} has no rows of data")
+
+
+def _header(path: Path, lines: Sequence[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The place of the first line that holds all the `names`, its separator and its cells."""
+    for place, text in enumerate(lines[:HEADER_WITHIN]):
+        for separator in SEPARATORS:
+            cells = _cells(text.lower(), separator)
+            if set(names) <= set(cells):
+                return place, separator, cells
+    raise RobolearnError(f"{path} has no header with the columns {','.join(names)}")
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -35,7 +35,19 @@ def made_once(tmp_path_factory):
     return made
 
 
+TRAINED = set()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if TRAINED & set(item.fixturenames):
+            item.add_marker(pytest.mark.training)
+
+
 def trained(name, task, **overrides):
+    TRAINED.add(name)
+
     @pytest.fixture(scope="session", name=name)
     def fixture(made_once):
         return made_once(name, lambda out: api.train(task, out=out, **overrides))

@@ -13,17 +13,25 @@ import torch
 
 from robolearn.config.composition import compose
 from robolearn.config.training import train_settings
+from robolearn.control.critics.base import Critic
+from robolearn.control.recovery import fresh_timer
 from robolearn.control.rollout import Rollout
+from robolearn.control.setup import Networks
 from robolearn.models.projection import Projection
-from robolearn.physics.laser import LaserScan
 from robolearn.physics.simulator import Simulator
+from robolearn.recipes.choice import recipe_for
 from robolearn.robot.chance import Chance
-from robolearn.robot.scenery import Obstacles
-from robolearn.runtime.adaptation import carried
+from robolearn.robot.obstacles import Obstacles
+from robolearn.runtime.motion import carried
 from robolearn.runtime.response import Response
+from robolearn.runtime.surroundings import LaserScan
 from robolearn.tasks.loading import make_task
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored"
+NAVIGATOR = STORED / "train-3-navigate"
+"""A trained jackal, for the tests of everything but training."""
+
 QUICK = {"method.rounds": 2, "method.runs": 64, "method.steps": 300, "method.epochs": 5, "method.backward": False}
 """Settings under which training goes through every stage in a moment, and learns nothing."""
 QUICK_ARGUMENTS = [f"{key}={value}" for key, value in QUICK.items()]
@@ -45,11 +53,45 @@ def exact_projection(robot):
     return Projection(round(robot.dead_time / robot.period), response, robot.period)
 
 
+class Given(torch.nn.Module):
+    """In place of a network: a function from the inputs [F, B] to values [B]."""
+
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, features):
+        return self.function(features)[None]
+
+
+FLAT = Given(lambda features: 0 * features[0])
+
+
+def controller_of(task, value=FLAT, lookahead=3, noise=0.0, **networks):
+    """The task's controller, with an exact P and these networks."""
+    recipe = recipe_for(task)
+    projection = exact_projection(task.robot)
+    return recipe.controller(recipe.observer(), projection, Networks(value, **networks), lookahead, noise)
+
+
+def spec_of_task(task):
+    return recipe_for(task).policy(controller_of(task)).spec
+
+
+def ready(controller, state):
+    """A state as the controller needs it: with the task's memory, and with pending commands that hold its velocity."""
+    return controller.task.begin(state.with_history(controller.setup.projection.history))
+
+
+def decision_of(controller, state, timer=None):
+    return controller.decide(ready(controller, state), fresh_timer(state.size) if timer is None else timer)
+
+
 def scripted(task, start, commands, dynamics=None):
     """The trace of commands [T, 2] or [T, 2, B], in PyBullet unless other dynamics are given."""
     commands = torch.as_tensor(commands, dtype=torch.float32)
     commands = commands if commands.ndim == 3 else commands[..., None].expand(-1, -1, start.size)
-    with Simulator(task.scenario(), Chance(0)) as simulator:
+    with Simulator(recipe_for(task).scenario(), Chance(0)) as simulator:
         rollout = Rollout(task, dynamics or simulator, start, Chance(0))
         return rollout.run(lambda state, step, runs: commands[step][:, runs], steps=len(commands)).trace()
 
@@ -95,3 +137,10 @@ def scan_of(shapes, pose, beams=360, reach=8.0, nothing=np.inf):
     x, y, yaw = torch.tensor(np.array(pose[:3]), dtype=torch.float32)[:, None]
     ranges = Obstacles(shapes).ranges(x, y, yaw + bearings[:, None])[:, 0].numpy()
     return LaserScan(np.where(ranges < reach, ranges, nothing), -math.pi, math.tau / beams, 0.05, reach)
+
+
+def keep_right():
+    """The manual's example of a critic."""
+    names = {"Critic": Critic}
+    exec(code_blocks("docs/architecture.md", "python")[0], names)
+    return names["KeepRight"]

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from robolearn.baseline.basis import Basis
 from robolearn.baseline.problem import Problem
-from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
+from robolearn.runtime.errors import RobolearnError
 
 STALL = 5  # the paper's d
 LEAST_VARIANCE = 1e-4  # that polishing may reach
@@ -47,7 +47,8 @@ class Search:
 
     def distribution(self, start: Basis) -> tuple[Tensor, Tensor]:
         """The mean and the spread [2, K, D] of the first candidates."""
-        widths, ones = start.variances, torch.ones_like(start.variances)
+        widths = start.variances
+        ones = torch.ones_like(start.variances)
         mean = torch.stack([start.centres, widths.log() if self.logarithmic else widths])
         return mean, torch.stack(
             [self.centre_spread * ones, self.width_spread * (ones if self.logarithmic else widths)]
@@ -81,7 +82,9 @@ def _sample(
 def cross_entropy(problem: Problem, start: Basis, search: Search, seed: int) -> list[Step]:
     """Table 2. It stops by equation 22, when the elite's threshold has not fallen for five iterations."""
     mean, spread = search.distribution(start)
-    steps, thresholds, chance = _first(problem, start), [], Chance(seed, "cross-entropy")
+    steps = _first(problem, start)
+    thresholds = []
+    chance = Chance(seed, "cross-entropy")
     kept = search.candidates - math.ceil((1 - search.elite) * search.candidates - 1e-9) + 1  # equation 19
     for _ in range(search.iterations):
         drawn, scores = _sample(problem, search, mean, spread, chance, steps)
@@ -98,7 +101,8 @@ def cross_entropy(problem: Problem, start: Basis, search: Search, seed: int) -> 
 
 def random_search(problem: Problem, start: Basis, search: Search, evaluations: int, seed: int) -> list[Step]:
     """The best of `evaluations` candidates, all drawn as in the first iteration of cross-entropy."""
-    steps, chance = _first(problem, start), Chance(seed, "random search")
+    steps = _first(problem, start)
+    chance = Chance(seed, "random search")
     while steps[-1].evaluations < evaluations:
         _sample(problem, search, *search.distribution(start), chance, steps)
     return steps
@@ -134,7 +138,9 @@ def gradient_descent(
         moved = parameters - step_size * gradient
         new_score, new_gradient = score_gradient(problem, moved, PLAIN.decoded, through_weights)
         if new_score < score:
-            parameters, score, gradient = moved, new_score, new_gradient
+            parameters = moved
+            score = new_score
+            gradient = new_gradient
             steps.append(Step(PLAIN.decoded(parameters), score, iteration))
         else:
             step_size /= 2
@@ -145,7 +151,8 @@ def polish(problem: Problem, start: Basis, iterations: int = 500) -> list[Step]:
     """L-BFGS on centres and log widths, with the gradient taken through LSTD."""
     from scipy.optimize import minimize
 
-    search, steps = Search(), _first(problem, start)
+    search = Search()
+    steps = _first(problem, start)
     mean = search.distribution(start)[0]
 
     def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

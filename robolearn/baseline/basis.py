@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from robolearn.errors import RobolearnError, require_extra
+from robolearn.runtime.errors import RobolearnError, require_extra
 
 LEAST_EXPONENT = -100.0  # keeps products of basis functions clear of underflow, which is slow and makes A singular
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from robolearn.config.baseline import ExperimentSettings
 
 CURVE_NUMBERS = 3_000_000  # transitions that one curve may go through; a longer trace gets fewer points
 MOST_POINTS = 40
+ITERATION, EVALUATIONS, SCORE, ERROR = range(4)  # the columns of a curve
 
 
 class Adapted(NamedTuple):
@@ -30,18 +31,20 @@ class Adapted(NamedTuple):
 
     @property
     def score(self) -> float:
-        return float(self.curve[-1, 2])
+        return float(self.curve[-1, SCORE])
 
     @property
     def mse(self) -> float:
-        return float(self.curve[-1, 3])
+        return float(self.curve[-1, ERROR])
 
 
 class Trial:
     """One trace of the maze, on which the methods are compared."""
 
     def __init__(self, maze: Maze, settings: ExperimentSettings, seed: int) -> None:
-        self.maze, self.settings, self.seed = maze, settings, seed
+        self.maze = maze
+        self.settings = settings
+        self.seed = seed
         lattice = maze.lattice(settings.spacing)
         experience = maze.experience(settings.steps, seed, lattice)
         representative = torch.from_numpy(lattice[maze.cells(experience.states)])
@@ -85,18 +88,21 @@ class Trial:
 
     def run(self, functions: int) -> dict[str, Adapted]:
         """Every method of the experiment, with this many basis functions."""
-        settings, problem, seed, start = self.settings, self.quick, self.seed, uniform_basis(functions)
+        settings = self.settings
+        problem = self.quick
+        seed = self.seed
+        start = uniform_basis(functions)
         candidates = settings.candidates or settings.candidates_per_function * functions
-        sizes = {"candidates": candidates, "elite": settings.elite, "iterations": settings.iterations}
-        tuned, plain = replace(Search(centre_spread=settings.centre_spread), **sizes), replace(PLAIN, **sizes)  # type: ignore[arg-type]
-        plain = replace(plain, iterations=settings.plain_iterations or settings.iterations)
+        tuned = Search(candidates, settings.elite, settings.centre_spread, iterations=settings.iterations)
+        plain_iterations = settings.plain_iterations or settings.iterations
+        plain = replace(PLAIN, candidates=candidates, elite=settings.elite, iterations=plain_iterations)
         found: dict[str, Adapted] = {}
 
         def placed(basis: Basis) -> list[Step]:
             return [Step(basis, np.nan, 0)]
 
         def budget() -> int:
-            return int(found["cross_entropy"].curve[-1, 1])
+            return int(found["cross_entropy"].curve[-1, EVALUATIONS])
 
         visited = self.exact.experience.states[self.exact.experience.visited]
         methods: dict[str, Callable[[], list[Step]]] = {

@@ -23,7 +23,9 @@ class Maze:
     """An n × n grid with cell centres in the unit square. Cell y·n + x is in row y and column x."""
 
     def __init__(self, size: int) -> None:
-        self.size, self.discount, self.step_reward = size, 0.99 ** (25 / size), -12.5 / size
+        self.size = size
+        self.discount = 0.99 ** (25 / size)
+        self.step_reward = -12.5 / size
         self.axis = (np.arange(size) + 0.5) / size
         row, column = np.divmod(np.arange(size * size), size)
         self.centres = np.stack([self.axis[column], self.axis[row]], 1)
@@ -73,9 +75,12 @@ class Maze:
     def experience(self, steps: int, seed: int, starts: NDArray[np.bool_]) -> Experience:
         """A trace whose episodes each begin in a random one of the cells marked in `starts`."""
         generator = np.random.default_rng(seed)
-        draws, beginnings = generator.random(steps).tolist(), iter(generator.choice(np.flatnonzero(starts), steps + 1))
-        bounds, neighbours = self.chances.cumsum(1).ravel().data, self.neighbours.ravel().data
-        goal, cell = self.goal.tolist(), int(next(beginnings))
+        draws = generator.random(steps).tolist()
+        beginnings = iter(generator.choice(np.flatnonzero(starts), steps + 1))
+        bounds = self.chances.cumsum(1).ravel().data
+        neighbours = self.neighbours.ravel().data
+        goal = self.goal.tolist()
+        cell = int(next(beginnings))
         pairs: list[int] = []
         for draw in draws:
             first = 4 * cell
@@ -85,10 +90,15 @@ class Maze:
             pairs += (cell, entered)
             cell = int(next(beginnings)) if goal[entered] else entered
         cells, index = np.unique(np.array(pairs), return_inverse=True)
-        visited, successor, entered = index[::2], index[1::2], np.array(pairs[1::2])
-        arrays = self.centres[cells], visited, successor, self._rewards(entered), self.goal[entered]
-        states, *rest = (torch.tensor(array) for array in arrays)
-        return Experience(states, rest[0], rest[1], rest[2], rest[3], self.discount)
+        visited, successor = index.reshape(-1, 2).T
+        return Experience(
+            states=torch.tensor(self.centres[cells]),
+            visited=torch.tensor(visited),
+            successor=torch.tensor(successor),
+            rewards=torch.tensor(self._rewards(cells[successor])),
+            terminal=torch.tensor(self.goal[cells[successor]]),
+            discount=self.discount,
+        )
 
     def cells(self, states: Tensor) -> NDArray[np.intp]:
         column, row = (states.numpy() * self.size).astype(np.intp).T

@@ -21,7 +21,9 @@ class Problem:
     """Exact, for states of any dimension. Bases have one leading dimension of N candidates."""
 
     def __init__(self, experience: Experience, score: Score, trace_decay: float) -> None:
-        self.experience, self.scorer, self.trace_decay = experience, score, trace_decay
+        self.experience = experience
+        self.scorer = score
+        self.trace_decay = trace_decay
         self.system = self._reduced()
 
     def _reduced(self) -> tuple[Tensor, Tensor] | None:
@@ -31,6 +33,13 @@ class Problem:
         indicators = scipy.sparse.eye_array(count, format="csr")
         matrix, vector = reduced_system(indicators, self.experience, self.trace_decay)
         return matrix.to(self.experience.states.dtype), vector.to(self.experience.states.dtype)
+
+    def _columns(self) -> int:
+        """How many numbers LSTD handles for each basis function."""
+        if self.system is None:
+            return len(self.experience)
+        _, vector = self.system
+        return len(vector)
 
     def _features(self, basis: Basis) -> Tensor:
         return basis(self.experience.states)
@@ -52,7 +61,7 @@ class Problem:
         if weights is not None:
             return self.scorer(self.values(basis, weights))
         count, size, _ = basis.centres.shape
-        most = MOST_NUMBERS // (size * (len(self.experience) if self.system is None else len(self.system[1])))
+        most = MOST_NUMBERS // (size * self._columns())
         parts = [basis.at(part) for part in shards(count, most)]
         return torch.cat(shared(lambda part: self.score(part, self.weights(part)), parts))
 

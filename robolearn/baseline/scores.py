@@ -7,7 +7,7 @@ from torch import Tensor
 
 from robolearn.baseline.experience import Experience
 from robolearn.baseline.temporal import fading_sums
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 
 class Score(NamedTuple):
@@ -27,7 +27,8 @@ class Score(NamedTuple):
 def _bellman_operator(experience: Experience, row: Tensor, share: Tensor, rows: int) -> Tensor:
     """Adds `share` [T] of V(s) - γV(s') for each transition to its `row` [T]."""
     index = torch.stack([row.repeat(2), torch.cat([experience.visited, experience.successor])])
-    entries, size = torch.cat([share, -share * experience.future]), (rows, len(experience.states))
+    entries = torch.cat([share, -share * experience.future])
+    size = (rows, len(experience.states))
     return torch.sparse_coo_tensor(index, entries, size, check_invariants=True).coalesce()
 
 
@@ -63,7 +64,8 @@ def bellman_score(experience: Experience, representative: Tensor | None = None, 
 
 def temporal_difference_score(experience: Experience) -> Score:
     """Equation 12: the mean squared temporal difference."""
-    count, ones = len(experience), torch.ones_like(experience.rewards)
+    count = len(experience)
+    ones = torch.ones_like(experience.rewards)
     operator = _bellman_operator(experience, torch.arange(count), ones, count)
     return Score(experience.states, operator, experience.rewards, ones / count)
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from robolearn.baseline.experience import Experience
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 BLOCK = 32
 STRETCH = 512  # transitions that `reduced_system` takes at once
@@ -95,14 +95,20 @@ def reduced_system(
     The trace is fixed, so any basis that is a combination C [K, Q] of these has the system C·A·Cᵀ and C·b, at a cost
     that no longer depends on the trace's length.
     """
-    size, decay = dictionary.shape[1], _decay(experience, trace_decay)
-    matrix, vector, carried = np.zeros((size, size)), np.zeros(size), np.zeros(size)
-    here, there = dictionary[experience.visited.numpy()], dictionary[experience.successor.numpy()]
+    size = dictionary.shape[1]
+    decay = _decay(experience, trace_decay)
+    matrix = np.zeros((size, size))
+    vector = np.zeros(size)
+    carried = np.zeros(size)
+    here = dictionary[experience.visited.numpy()]
+    there = dictionary[experience.successor.numpy()]
     first, future, rewards = (each.numpy() for each in (experience.first, experience.future, experience.rewards))
     for start, stop in itertools.pairwise([*range(0, len(experience), STRETCH), len(experience)]):
-        rows, next_rows = here[start:stop], there[start:stop]
+        rows = here[start:stop]
+        next_rows = there[start:stop]
         used = np.unique(np.concatenate([rows.indices, next_rows.indices, np.flatnonzero(np.abs(carried) > 1e-18)]))
-        features, local_first = rows[:, used].toarray(), first[start:stop] - start
+        features = rows[:, used].toarray()
+        local_first = first[start:stop] - start
         difference = features - future[start:stop, None] * next_rows[:, used].toarray()
         features[0] += decay * carried[used] * (local_first[0] < 0)
         eligibility = fading_sums(torch.from_numpy(features).T, decay, torch.from_numpy(local_first.clip(0)))

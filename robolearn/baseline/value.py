@@ -12,8 +12,8 @@ from robolearn.baseline.problem import Problem
 from robolearn.baseline.scores import Score
 from robolearn.baseline.temporal import lstd
 from robolearn.learning.fitting import held_out_runs
-from robolearn.learning.labels import Patterns
-from robolearn.learning.value import Values
+from robolearn.learning.value.labels import Patterns
+from robolearn.learning.value.values import Values
 from robolearn.models.networks import standardiser
 from robolearn.robot.chance import Chance
 
@@ -83,18 +83,22 @@ class RbfValues(Values):
         few, scored, judged = (_some_runs(each, chance) for each in (training, training, judged))
         experience = self._experience(value, few)
         search = Search(candidates=60, centre_spread=0.5 * reach, width_spread=0.7 * reach, iterations=iterations)
-        start, seed = Basis(value.centres.double(), value.variances.double()), int(chance.integers(2**31, 1))
+        start = Basis(value.centres.double(), value.variances.double())
+        seed = int(chance.integers(2**31, 1))
         steps = cross_entropy(Problem(experience, _score(value, scored), TRACE_DECAY), start, search, seed)
         found = Basis(*(torch.stack(each) for each in zip(*(step.basis for step in steps))))
         scores = Problem(experience, _score(value, judged), TRACE_DECAY).score(found)
-        basis, everything = found.at(int(scores.argmin())), self._experience(value, training)
-        value.centres, value.variances = basis.centres.float(), basis.variances.float()
+        basis = found.at(int(scores.argmin()))
+        everything = self._experience(value, training)
+        value.centres = basis.centres.float()
+        value.variances = basis.variances.float()
         value.weights = lstd(basis(everything.states), everything, TRACE_DECAY).nan_to_num(0).float()
         return scores.tolist()
 
     def _experience(self, value: RbfValue, patterns: Patterns) -> Experience:
         """The runs as a trace whose returns are the labels. For equation 1, its only reward is the final ±1."""
-        index, label = torch.arange(len(patterns.run)), patterns.label.double()
+        index = torch.arange(len(patterns.run))
+        label = patterns.label.double()
         terminal = torch.cat([patterns.run.diff() != 0, torch.tensor([True])])
         rewards = label - self.discount * label.roll(-1) * ~terminal
         return Experience(

@@ -2,22 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 
 from robolearn.config.commands import DriveSettings
-from robolearn.navigation.scenario import Courses
-from robolearn.navigation.terrain import Course, FloorPlan, random_course
-from robolearn.navigation.worlds import rasterised
+from robolearn.evaluation.courses import Courses
+from robolearn.evaluation.journey import Journey, Race
+from robolearn.navigation.task import Navigate
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Disc, Shape
-from robolearn.robot.state import State
+from robolearn.runtime.errors import RobolearnError
 from robolearn.tables import read_columns, to_number
+from robolearn.tasks.base import Task
+from robolearn.worlds.course import Course, random_course
+from robolearn.worlds.plan import FloorPlan
+from robolearn.worlds.raster import rasterised
 
-START, GOAL, ARRIVAL, TIME_LIMIT = (-2.25, 3.0, 1.57), (-2.25, 13.0), 1.0, 100.0
-SCORED_SPEED, LARGEST_FILE = 2.0, 2**27
-AREA, CELL = Area(-5.5, 1.0, -0.5, 14.5), 0.025
+START = (-2.25, 3.0, 1.57)
+GOAL = (-2.25, 13.0)
+RULES = Race(arrival=1.0, seconds=100.0)
+SCORED_SPEED = 2.0
+AREA = Area(-5.5, 1.0, -0.5, 14.5)
+CELL = 0.025
+LARGEST_FILE = 2**27
 
 
 def read_cylinders(file: str) -> list[list[Shape]]:
@@ -34,27 +41,19 @@ def barn_score(file: str, seconds: Mapping[int, float]) -> float | None:
     path = Path(file if Path(file).is_dir() else Path(file).parent, "path_lengths.csv")
     if not path.is_file():
         return None
-    best = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)[list(seconds), 1] / SCORED_SPEED
+    _, lengths, *_ = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2).T
+    best = lengths[list(seconds)] / SCORED_SPEED
     times = np.array(list(seconds.values()))
     return float(((times > 0) * best / times.clip(2 * best, 8 * best)).mean())
 
 
-class CylinderWorlds(Courses):
-    """The clock stops within 1 m of the goal, and at 100 s."""
-
-    def starts(self, seed: int, numbers: Sequence[int]) -> State:
-        state = super().starts(seed, numbers)
-        state.context[3] = self.task.robot.steps(TIME_LIMIT)
-        return state
-
-
-def cylinder_worlds(task: Any, worlds: Sequence[Sequence[Shape]], drive: DriveSettings | None = None) -> Courses:
+def cylinder_worlds(task: Task, worlds: Sequence[Sequence[Shape]], drive: DriveSettings | None = None) -> Courses:
     """Episode n is world n, under BARN's rules, with the robot of a navigate `task`."""
+    if not isinstance(task, Navigate):
+        raise RobolearnError(f"worlds of cylinders are for navigate, and not for {task.settings.name}")
 
     def course(seed: int, number: int) -> Course:
         plan = FloorPlan(rasterised(worlds[number], AREA, CELL), task.size)
         return random_course(plan, Chance(), START, GOAL)._replace(shapes=worlds[number])
 
-    scenario = CylinderWorlds(task, course, drive)
-    cast(Any, scenario.task).arrival = ARRIVAL
-    return scenario
+    return Courses(Journey(task, RULES), course, drive)

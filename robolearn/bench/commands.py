@@ -9,14 +9,14 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from robolearn.config.schema import Plain
 from robolearn.formats.folders import MANIFEST, RESULTS
 
 MEASURES = "process.json"
 
 
-def measured(command: str, overrides: Sequence[str], out: Path, threads: int | None) -> dict[str, Any]:
+def measured(command: str, overrides: Sequence[str], out: Path, threads: int | None) -> Plain:
     """The command's results, with `process_seconds` and `memory_mb`. One that finished earlier is not run again."""
     if not (out / MEASURES).exists():
         if (out / MANIFEST).exists():  # it finished, but the benchmark was stopped before it noted the time
@@ -30,9 +30,8 @@ def measured(command: str, overrides: Sequence[str], out: Path, threads: int | N
             seconds = time.perf_counter() - started
             if not (out / MANIFEST).exists():
                 messages.seek(0)
-                raise OSError(
-                    f"{command} {' '.join(overrides)} failed: {messages.read().strip().rpartition(chr(10))[2]}"
-                )
+                *_, last_line = messages.read().strip().split("\n")
+                raise OSError(f"{command} {' '.join(overrides)} failed: {last_line}")
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         (out / MEASURES).write_text(json.dumps({"process_seconds": round(seconds, 2), "memory_mb": round(megabytes)}))
     return dict(json.loads((out / RESULTS).read_bytes()) | json.loads((out / MEASURES).read_bytes()))

@@ -3,98 +3,107 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from robolearn.bench.mppi import MppiController, MppiPolicy, ideal, tuned
-from robolearn.config.commands import ExportSettings
-from robolearn.control.controller import Controller
+from robolearn.bench.mppi import mppi_policy
+from robolearn.config.schema import Plain
 from robolearn.control.cores import own_threads
 from robolearn.control.policy import Policy
 from robolearn.control.processes import spread
-from robolearn.control.rollout import Outcome, Trace
-from robolearn.deploy.runtime import Runtime
+from robolearn.control.trace import Outcome, Trace
+from robolearn.evaluation.courses import Courses
 from robolearn.evaluation.diagnosis import manners
 from robolearn.evaluation.episodes import Batch, Evaluation, simulate
-from robolearn.formats.folders import MANIFEST
 from robolearn.formats.runs import Run
-from robolearn.jobs.exporting import export
-from robolearn.navigation.crowd import Crossings
-from robolearn.navigation.people import at_time
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
-from robolearn.runtime.loop import Reply, Request
+from robolearn.runtime.arrays import Grid
+from robolearn.runtime.exchange import Reply, Request
+from robolearn.runtime.exported import GRAPH, GraphPolicy
 from robolearn.tasks.scenario import Scenario
+from robolearn.worlds.people import at_time
 
-Record = dict[str, Any]
+CLOSING = 0.1  # m/s towards a person, from which the robot drove into them
 
 
 class ExportedPolicy(Policy):
-    """Decides with the export's graph. The control loop is the package's, of which the export holds a copy."""
+    """Decides with an export's graph, in the runtime package of which the export holds a copy."""
 
-    def __init__(self, controller: Controller, folder: Path) -> None:
-        super().__init__(controller)
-        self.folder, self.graph = folder, cast(Any, None)
+    def __init__(self, policy: Policy, folder: Path) -> None:
+        super().__init__(policy.controller, policy.spec)
+        self._folder = folder
 
-    def run(self, requests: Sequence[Request]) -> list[Reply]:
-        self.graph = self.graph or Runtime(self.folder).policy  # made here, as a session does not survive a fork
-        return [self.graph(request) for request in requests]
+    @cached_property
+    def _graph(self) -> GraphPolicy:
+        """Opened on first use, as a session does not survive a fork."""
+        return GraphPolicy((self._folder / GRAPH).read_bytes())
+
+    def run(self, requests: Sequence[Request[Grid]]) -> list[Reply[Grid]]:
+        return [self._graph(request) for request in requests]
 
 
-def exported(run: Run) -> Path:
-    folder = run.folder / "export"
-    return (
-        folder
-        if (folder / MANIFEST).exists()
-        else export(ExportSettings(run=str(run.folder), out=str(folder), force=True)).folder
-    )
+class Encounter(NamedTuple):
+    """Of one episode among people."""
+
+    least_distance: float
+    drove_into: bool  # whether it ended with the robot driving into somebody
 
 
 @own_threads()
-def cross(run: Run, scenario: Scenario, episodes: int, driver: str = "export", seed: int = 0) -> Record:
-    """Each episode alone, from a fresh control loop. `driver` is one of `config.bench.DRIVERS`."""
-    controller, task = run.controller, run.controller.task
-    shared: Policy = Policy(
-        controller.without_value(driver == "risk at zero") if driver.endswith("at zero") else controller
-    )
-    if driver == "export":
-        shared = ExportedPolicy(controller, exported(run))
+def cross(run: Run, scenario: Scenario, episodes: int, driver: str, seed: int = 0, export: Path | None = None) -> Plain:
+    """Each episode from a fresh pilot. `driver` is one of `config.bench.DRIVERS`; "export" needs the `export`."""
+    ours = _our_policy(run, driver, export)
 
-    def episode(number: int) -> tuple[Batch, tuple[float, bool] | None]:
-        policy = shared
+    def episode(number: int) -> tuple[Batch, Encounter | None]:
         with torch.random.fork_rng(), Simulator(scenario, Chance()) as simulator:
-            if driver.startswith("MPPI"):
-                torch.manual_seed(number)
-                model = controller.projection if driver == "MPPI" else ideal(task.robot)
-                policy = MppiPolicy(MppiController(task, model, tuned(driver == "MPPI", task.robot.dead_time)))
+            torch.manual_seed(number)  # for MPPI's samples
+            policy = mppi_policy(run, with_projection=driver == "MPPI") if driver.startswith("MPPI") else ours
             batch = simulate(policy, simulator, scenario, seed, range(number, number + 1))
-        peopled = isinstance(scenario, Crossings) or cast(Any, scenario).drive.people
-        return batch, _encounters(scenario, scenario.starts(seed, [number]), batch.trace) if peopled else None
+        return batch, _encounter(scenario, seed, number, batch.trace)
 
     batches, encounters = zip(*spread(episode, range(episodes)))
-    trace, times = (
-        Trace.joined([batch.trace for batch in batches]),
-        1000 * np.concatenate([batch.seconds for batch in batches]),
-    )
-    record = dataclasses.asdict(Evaluation.of(trace.outcome, trace.length, trace.period, float(np.median(times))))
-    record |= {"mean_ms": float(times.mean()), "slow_ms": float(np.quantile(times, 0.99))} | manners(trace)
+    trace = Trace.joined([batch.trace for batch in batches])
+    milliseconds = 1000 * np.concatenate([batch.seconds for batch in batches])
+    evaluation = Evaluation.of(trace.outcome, trace.length, trace.period, float(np.median(milliseconds)))
+    record = dataclasses.asdict(evaluation) | manners(trace)
+    record["mean_ms"] = float(milliseconds.mean())
+    record["slow_ms"] = float(np.quantile(milliseconds, 0.99))
     record["seconds"] = torch.where(trace.outcome == Outcome.SUCCESS, trace.length * trace.period, -1).tolist()
-    if encounters[0] is not None:
-        gaps, towards = np.array(encounters).T
-        record |= {"drove_into": int(towards.sum()), "least_distance": float(np.median(gaps))}
-    return record | {"stops": dict(sum((batch.stops for batch in batches), Counter()))}
+    record["stops"] = dict(sum((batch.stops for batch in batches), Counter()))
+    if all(encounters):
+        record["drove_into"] = sum(encounter.drove_into for encounter in encounters)
+        record["least_distance"] = float(np.median([encounter.least_distance for encounter in encounters]))
+    return record
 
 
-def _encounters(scenario: Scenario, start: State, trace: Trace) -> tuple[float, bool]:
-    """Of one episode among people: the least distance kept, and whether it ended with the robot driving into one."""
-    paths = start.world.courses[0].people
-    states = trace.in_world(start.world).truth
-    gaps, last = cast(Any, scenario.task).from_people(states), states.take(torch.tensor([states.size - 1]))
-    ahead, left = last.robot.sees(*at_time(paths, float(last.time))[:2])
-    nearest = torch.hypot(ahead, left).argmin()
-    closing = last.robot.v * ahead[nearest] / torch.hypot(ahead, left)[nearest]
-    return max(float(gaps.min()), 0.0), bool(gaps[-1] < 0 and closing > 0.1)
+def _our_policy(run: Run, driver: str, export: Path | None) -> Policy:
+    controller = run.controller
+    if driver == "V at zero":
+        controller = controller.without_value()
+    if driver == "risk at zero":
+        controller = controller.with_networks(controller.setup.networks._replace(risk=None))
+    policy = run.recipe.policy(controller)
+    return policy if export is None else ExportedPolicy(policy, export)
+
+
+def _encounter(scenario: Scenario, seed: int, number: int, trace: Trace) -> Encounter | None:
+    """None for an episode without people."""
+    if not isinstance(scenario, Courses):
+        return None
+    start = scenario.starts(seed, [number])
+    if (paths := scenario.course_of(start).people) is None or not paths.numel():
+        return None
+    states: State = trace.in_world(start.world).truth
+    gaps = scenario.task.from_people(states)
+    last = states.single(states.size - 1)
+    people = at_time(paths, float(last.time))
+    ahead, left = last.robot.sees(people.x, people.y)
+    away, nearest = torch.hypot(ahead, left).min(0)
+    closing = last.robot.v * ahead[nearest] / away
+    return Encounter(max(float(gaps.min()), 0.0), bool(gaps[-1] < 0 and closing > CLOSING))

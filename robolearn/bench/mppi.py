@@ -1,8 +1,12 @@
-"""pytorch_mppi in our controller's place, in the same control loop: it gets the same map, distance field, limits and
-braking check. Of the loop's knowledge of the robot it gets the age of the measurement, and no estimate."""
+"""pytorch_mppi in our controller's place, in the same control loop.
 
-from functools import cached_property
-from typing import Any, NamedTuple, cast
+It gets the same map, distance field, tracks, limits and braking check. Of the loop's knowledge of the robot it gets the
+age of the measurement and any speed limit, and no estimate.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from pytorch_mppi import MPPI
@@ -11,17 +15,25 @@ from torch import Tensor, nn
 from robolearn.config.robot import RobotSettings
 from robolearn.control.candidates import Candidates
 from robolearn.control.controller import Controller, Decision
-from robolearn.control.critics.base import Scores
 from robolearn.control.critics.braking import BrakingCritic
 from robolearn.control.policy import Policy
-from robolearn.learning.identification import OBEDIENT
+from robolearn.control.setup import Networks, Setup
+from robolearn.formats.runs import Run
+from robolearn.learning.identification.response import OBEDIENT
 from robolearn.models.projection import Projection
-from robolearn.navigation.critics import ArrivalCritic
-from robolearn.navigation.risk import PeopleCritic
-from robolearn.robot.state import NOMINAL, Robot, State
-from robolearn.tasks.base import Task
+from robolearn.navigation.arrival import ArrivalCritic
+from robolearn.navigation.people import PeopleCritic
+from robolearn.navigation.policy import NavigationPolicy
+from robolearn.navigation.task import Navigate
+from robolearn.robot.state import Robot, State, nominal_condition
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.exchange import Movers
+from robolearn.runtime.motion import MOTION_SIZE
+from robolearn.worlds.terrain import terrain_of
 
-SAMPLES, HORIZON = 1000, 30
+SAMPLES = 1000
+HORIZON = 30  # steps
+VIEW_SHARE = 0.75  # of the way that the horizon covers at full speed, which its window must show
 
 
 class Tuning(NamedTuple):
@@ -51,21 +63,39 @@ def tuned(with_projection: bool, dead_time: float) -> Tuning:
 def ideal(robot: RobotSettings) -> Projection:
     """Kinematics as planners usually have them: the robot's limits, and no dead time."""
     ramp = robot.period * torch.tensor([[robot.acceleration], [robot.angular_acceleration]])
-    return Projection(0, OBEDIENT._replace(ramp=ramp), robot.period)
+    return Projection(0, OBEDIENT.with_ramp(ramp), robot.period)
+
+
+def mppi_policy(run: Run, with_projection: bool) -> Policy:
+    """For one episode of a navigate run, with the run's P or with ideal kinematics."""
+    task = run.recipe.task
+    if not isinstance(task, Navigate):
+        raise RobolearnError(f"MPPI drives only navigate, and not {task.settings.name}")
+    model = run.controller.setup.projection if with_projection else ideal(task.robot)
+    setup = Setup(run.recipe.observer(), model, Networks(nn.Identity()), lookahead=1, margin=run.recipe.margin)
+    controller = MppiController(task, setup, tuned(with_projection, task.robot.dead_time))
+    spec = run.recipe.policy(controller).spec
+    assert spec.navigation is not None
+    view = max(task.speed * HORIZON * task.robot.period * VIEW_SHARE, spec.navigation.view)
+    return NavigationPolicy(controller, replace(spec, navigation=replace(spec.navigation, view=view)), adapts=False)
 
 
 class MppiController(Controller):
-    """Drives one run. It brakes where its command fails the braking check."""
+    """Drives one run. It brakes where our vetoes forbid its command. MPPI's states are rows [5 + 2 H]."""
 
-    def __init__(self, task: Task, model: Projection, tuning: Tuning) -> None:
-        super().__init__(task, model, nn.Identity(), 1)
-        self.tuning, self.checks = tuning, [BrakingCritic(self), ArrivalCritic(self), PeopleCritic(self)]
+    task: Navigate
+    _state: State  # of the decision being made
+
+    def __init__(self, task: Navigate, setup: Setup, tuning: Tuning) -> None:
+        super().__init__(setup, [BrakingCritic, ArrivalCritic, partial(PeopleCritic, task)])
+        self._tuning = tuning
+        self._projection = setup.projection
         least, most = task.commands.aminmax(dim=1)
         most = most * torch.tensor([tuning.speed, 1])
-        self.planner = MPPI(
+        self._planner = MPPI(
             self._dynamics,
             lambda state, command: state.new_zeros(len(state)),  # all of the cost is taken at once, which is faster
-            5 + 2 * model.history,
+            MOTION_SIZE + 2 * setup.projection.history,
             torch.diag((tuning.noise * most) ** 2),
             SAMPLES,
             HORIZON,
@@ -76,53 +106,46 @@ class MppiController(Controller):
             U_init=torch.zeros(HORIZON, 2),
         )
 
+    def decide(self, state: State, timer: Tensor) -> Decision:
+        condition = nominal_condition()
+        condition.speed_gain = state.robot.condition.speed_gain  # which holds any speed limit
+        self._state = state.with_robot(state.robot.with_condition(condition))
+        command: Tensor = self._planner.command(self._rows(self._state.robot).squeeze(0))[:, None]
+        scores = self.judge(Candidates(self.setup, self._state, command))
+        never = torch.zeros(1, dtype=torch.bool)
+        return Decision((command * ~scores.brakes)[None], scores, escaping=never, timer=torch.zeros_like(timer))
+
     def _robots(self, rows: Tensor) -> Robot:
-        table = rows.T.contiguous()
-        return Robot.of(table[:5], table[5:].unflatten(0, (self.projection.history, 2)), self.state.robot.condition)
+        motion, pending = rows.T.contiguous().tensor_split([MOTION_SIZE])
+        return Robot.of(motion, pending.unflatten(0, (self._projection.history, 2)), self._state.robot.condition_rows)
 
     def _rows(self, robot: Robot) -> Tensor:
         return torch.cat([robot.motion, robot.pending.flatten(0, 1)]).T
 
     def _dynamics(self, rows: Tensor, commands: Tensor) -> Tensor:
-        return self._rows(self.projection.forward(self._robots(rows), commands.T))
+        return self._rows(self._projection.forward(self._robots(rows), commands.T))
 
     def _cost(self, rows: Tensor, commands: Tensor) -> Tensor:
-        robot, tuning = self._robots(rows.reshape(SAMPLES * HORIZON, -1)), self.tuning
-        state = self.state._replace(robots=(robot,), context=self.state.context.expand(-1, len(robot.x)))
+        tuning = self._tuning
+        robot = self._robots(rows.reshape(SAMPLES * HORIZON, -1))
+        state = self._state._replace(robots=(robot,), context=self._state.context.expand(-1, len(robot.x)))
         clearance = self.task.clearance(state).reshape(SAMPLES, HORIZON)
-        distance = state.world.distance_at(robot, state.context[2]).reshape(SAMPLES, HORIZON)
+        distance = self.task.route(state).reshape(SAMPLES, HORIZON)
         crashed = (clearance < 0).cummax(1).values
-        if (movers := state.world.movers[..., 0][:, state.world.movers[-1, :, 0] > 0, None, None]).numel():
-            times = self.projection.period * torch.arange(1, HORIZON + 1)
-            poses = robot._replace(
-                **{name: getattr(robot, name).reshape(SAMPLES, HORIZON) for name in ("x", "y", "yaw")}
-            )
-            gap = (
-                cast(Any, self.task).body.gap(*poses.sees(*(movers[:2] + times * movers[2:4]))).amin(0)
-                - tuning.growth * times
-            )
-            distance = distance + tuning.shyness * (1 - gap / tuning.berth).relu().square()
-        return (
-            distance + tuning.collision * crashed + tuning.nearness * (1 - clearance / tuning.room).clamp(0, 1).square()
-        ).sum(1)
+        nearness = (1 - clearance / tuning.room).clamp(0, 1).square()
+        return (distance + self._people_cost(robot) + tuning.collision * crashed + tuning.nearness * nearness).sum(1)
 
-    def decide(self, state: State, timer: Tensor) -> Decision:
-        condition = torch.cat([state.robot.condition[:1], NOMINAL[1:]])  # with any speed limit
-        self.state = state = state.with_robot(state.robot._replace(condition=condition))
-        command: Tensor = self.planner.command(self._rows(state.robot)[0])[:, None]
-        candidate, scores = Candidates(self, state, command), Scores(*torch.zeros(2, 1, 1))
-        for check in self.checks:
-            scores = check(candidate, scores)
-        return Decision(
-            (command * (scores.priority == 0))[None], scores, torch.zeros(1, dtype=torch.bool), torch.zeros(2, 1)
-        )
-
-
-class MppiPolicy(Policy):
-    @cached_property
-    def about(self) -> dict[str, Any]:
-        """Its window is wider, for its longer horizon."""
-        task = self.controller.task
-        view = task.speed * HORIZON * task.robot.period * 0.75
-        about = super().about
-        return about | {"adapts": False, "view": max(view, about["view"])}
+    def _people_cost(self, robot: Robot) -> Tensor | float:
+        """Of each step of each sample, with movers predicted at constant velocity."""
+        tuning = self._tuning
+        crowds = terrain_of(self._state).movers
+        assert crowds is not None
+        slots = Movers(crowds.squeeze(-1))
+        if not slots.present.any():
+            return 0.0
+        movers = Movers(slots.rows[:, slots.present > 0, None, None])
+        times = self._projection.period * torch.arange(1, HORIZON + 1)
+        x, y, yaw = (each.reshape(SAMPLES, HORIZON) for each in (robot.x, robot.y, robot.yaw))
+        ahead, left = robot._replace(x=x, y=y, yaw=yaw).sees(*(movers.position + times * movers.velocity))
+        gap = self.task.hull.gap(ahead, left).amin(0) - tuning.growth * times
+        return tuning.shyness * (1 - gap / tuning.berth).relu().square()

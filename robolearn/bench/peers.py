@@ -3,24 +3,28 @@
 import dataclasses
 import math
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import gymnasium
+import numpy as np
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
 from robolearn.config.robot import PERIOD
+from robolearn.config.schema import Plain
 from robolearn.control.cores import own_threads
-from robolearn.envs import TaskEnv
+from robolearn.envs import Observation, TaskEnv
 from robolearn.formats.runs import Run
 from robolearn.tasks.loading import make_task
 
 REPEAT = 4  # control steps that one of a peer's actions lasts
-CHECK_EVERY = 10_000  # robot steps
-GOAL, EPISODES, FEWEST_EPISODES = 0.99, 100, 10
+CHECK_EVERY = 10_000  # robot steps; ten times as many where a peer runs against the clock
+GOAL = 0.99  # the success at which training ends
+EPISODES = 100
+FEWEST_EPISODES = 10
 
-DQN_SETTINGS: dict[str, Any] = {
+DQN_SETTINGS: Plain = {
     "n_steps": 3,
     "policy_kwargs": {"net_arch": [128, 128]},
     "learning_rate": 1e-3,
@@ -34,7 +38,7 @@ DQN_SETTINGS: dict[str, Any] = {
     "exploration_final_eps": 0.15,
     "learning_starts": 4000,
 }
-PPO_SETTINGS: dict[str, Any] = {
+PPO_SETTINGS: Plain = {
     "policy_kwargs": {"net_arch": [128, 128]},
     "gamma": 0.97,
     "ent_coef": 0.01,
@@ -56,58 +60,66 @@ class Repeated(gymnasium.Wrapper):
 
     steps = 0
 
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+    def step(self, action: np.ndarray) -> tuple[Observation, SupportsFloat, bool, bool, Plain]:
         for _ in range(REPEAT):
-            result = self.env.step(action)
+            observation, reward, ended, truncated, info = self.env.step(action)
             self.steps += 1
-            if result[2]:
+            if ended:
                 break
-        return result
+        return observation, reward, ended, truncated, info
 
 
 def _success(model: BaseAlgorithm, env: Repeated, seed: int) -> tuple[float, float | None]:
     """The share of successes and their mean time. It stops early once the goal is out of reach."""
-    lengths, failed = [], 0
+    lengths = []
+    failed = 0
     for episode in range(EPISODES):
         observation, _ = env.reset(seed=None if episode else seed)
-        done, before = False, env.steps
-        while not done:
-            observation, reward, done, _, _ = env.step(model.predict(observation, deterministic=True)[0])
-        lengths += [env.steps - before] * (reward > 0)
-        failed += reward < 0
+        before = env.steps
+        ended = False
+        while not ended:
+            action, _ = model.predict(observation, deterministic=True)
+            observation, _, ended, _, info = env.step(action)
+        if info["is_success"]:
+            lengths.append(env.steps - before)
+        else:
+            failed += 1
         if episode + 1 >= FEWEST_EPISODES and failed > (1 - GOAL) * EPISODES + 1e-9:
             break
     return len(lengths) / (len(lengths) + failed), sum(lengths) / len(lengths) * PERIOD if lengths else None
 
 
 class Evaluator(BaseCallback):
-    """Evaluates now and then, and ends training at the goal or at `most_steps`."""
+    """Evaluates now and then, and ends training at the goal, at `most_steps` or after `most_seconds`."""
 
-    def __init__(self, training: Repeated, judging: Repeated, most_steps: int, seconds: float, seed: int) -> None:
+    def __init__(self, training: Repeated, judging: Repeated, most_steps: int, most_seconds: float, seed: int) -> None:
         super().__init__()
-        self.training, self.judging, self.most_steps, self.seed = training, judging, most_steps, seed
-        self.most_seconds = seconds
         self.points: list[Point] = []
-        self.seconds, self.resumed = 0.0, time.perf_counter()
+        self._training = training
+        self._judging = judging
+        self._most_steps = most_steps
+        self._most_seconds = most_seconds
+        self._seed = seed + 10**6  # for episodes that training does not meet
+        self._every = CHECK_EVERY if math.isinf(most_seconds) else 10 * CHECK_EVERY
+        self._started = time.perf_counter()  # moved on by the time that evaluations take
 
     def _on_step(self) -> bool:
-        steps, late = self.training.steps, self.seconds + time.perf_counter() - self.resumed > self.most_seconds
-        every = CHECK_EVERY * (1 if math.isinf(self.most_seconds) else 10)
-        if steps < min((len(self.points) + 1) * every, self.most_steps) and not late:
+        steps = self._training.steps
+        seconds = time.perf_counter() - self._started
+        is_spent = steps >= self._most_steps or seconds > self._most_seconds
+        if steps < (len(self.points) + 1) * self._every and not is_spent:
             return True
-        self.seconds += time.perf_counter() - self.resumed
-        self.points.append(Point(steps, round(self.seconds, 1), *_success(self.model, self.judging, self.seed + 10**6)))
-        self.resumed = time.perf_counter()
-        return self.points[-1].success < GOAL and steps < self.most_steps and not late
+        point = Point(steps, round(seconds, 1), *_success(self.model, self._judging, self._seed))
+        self.points.append(point)
+        self._started = time.perf_counter() - seconds
+        return point.success < GOAL and not is_spent
 
 
 @own_threads()
 def learning_curve(peer: str, run: Run, seed: int, most_steps: int, seconds: float) -> list[Point]:
     """Train a peer on a run's task and robot, in PyBullet or in its P. Small networks are fastest on one thread."""
-    task, dynamics = (
-        make_task(dataclasses.replace(run.settings.task, spread=0), run.settings.robot),
-        run.controller.projection if peer == "dqn_in_p" else None,
-    )
+    task = make_task(dataclasses.replace(run.settings.task, spread=0), run.settings.robot)
+    dynamics = run.controller.setup.projection if peer == "dqn_in_p" else None
     with Repeated(TaskEnv(task, dynamics=dynamics)) as training, Repeated(TaskEnv(task)) as judging:
         evaluator = Evaluator(training, judging, most_steps, seconds, seed)
         kind, settings = (PPO, PPO_SETTINGS) if peer == "ppo" else (DQN, DQN_SETTINGS)

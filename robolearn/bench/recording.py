@@ -3,55 +3,35 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
 
 from robolearn.config.robot import RobotSettings
 from robolearn.config.task import TaskSettings
 from robolearn.control.rollout import Rollout
-from robolearn.errors import require_extra
+from robolearn.learning.random_driving import random_actions
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
-from robolearn.robot.state import Robot, State
-from robolearn.tasks.base import Task
+from robolearn.runtime.arrays import Array
+from robolearn.runtime.errors import require_extra
+from robolearn.runtime.motion import OURS
+from robolearn.runtime.ros.messages import Message
+from robolearn.tasks.open_floor import OpenFloor
+from robolearn.tasks.scenario import Scenario
 
 EPOCH = 1_800_000_000  # seconds; any recent date will do
-
-
-class Wandering(Task):
-    """An open floor, on which nothing ends a run but the clock."""
-
-    def actions(self) -> list[tuple[float, float]]:
-        return [
-            (v * self.speed, w * self.robot.top_turn_rate / 4)
-            for v in (0, 0.25, 0.5, 0.75, 1, 1)
-            for w in (-4, -3, -2, -1, 0, 0, 1, 2, 3, 4)
-        ]
-
-    def starts(self, count: int, chance: Chance) -> State:
-        return State.of(Robot.at(torch.zeros(count), 0, 0))
-
-    def features(self, state: State) -> list[torch.Tensor]:
-        return []
-
-    def succeeded(self, state: State) -> torch.Tensor:
-        return torch.zeros(state.size, dtype=torch.bool)
+ODOMETRY = "nav_msgs/msg/Odometry"
 
 
 def wander(robot: RobotSettings, seconds: float, seed: int) -> Driving:
     """Random commands, each held for about a second, and what the robot's sensors made of them."""
-    task, chance = Wandering(TaskSettings(speed=robot.top_speed, time_limit=seconds), robot), Chance(seed, "wander")
-    script = task.exploration(robot.steps(seconds), 1, chance)
-    with Simulator(task.scenario(), chance) as simulator:
-        return (
-            Rollout(task, simulator, task.starts(1, chance), chance)
-            .run(lambda _, step, __: script[step])
-            .trace()
-            .driving(0)
-        )
+    task = OpenFloor(TaskSettings(speed=robot.top_speed, time_limit=seconds), robot)
+    chance = Chance(seed, "wander")
+    script = random_actions(task, robot.steps(seconds), 1, chance)
+    with Simulator(Scenario(task), chance) as simulator:
+        rollout = Rollout(task, simulator, task.starts(1, chance), chance)
+        return rollout.run(lambda measured, step, runs: script[step]).trace().driving(OURS)
 
 
 def write_bag(
@@ -60,7 +40,7 @@ def write_bag(
     storage: str = "sqlite3",
     stamped: bool = False,
     pose_topics: tuple[str, ...] = ("/odom",),
-    times: np.ndarray | None = None,
+    times: Array | None = None,
 ) -> None:
     """Write /cmd_vel and odometry, whose twist is left empty. `storage` is sqlite3, mcap or ros1.
 
@@ -73,38 +53,39 @@ def write_bag(
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
 
-    def made(kind: str, *parts: Any) -> Any:
+    def made(kind: str, *parts: Message) -> Message:
         package, _, name = kind.rpartition("/")
         return store.types[f"{package or 'geometry_msgs'}/msg/{name}"](*parts)
 
-    def twist(v: float, w: float) -> Any:
+    def twist(v: float, w: float) -> Message:
         return made("Twist", made("Vector3", v, 0, 0), made("Vector3", 0, 0, w))
+
+    def header_at(step: int, stamp: int) -> Message:
+        sequence = [step] if ros1 else []
+        return made("std_msgs/Header", *sequence, made("builtin_interfaces/Time", *divmod(stamp, 10**9)), "odom")
+
+    def odometry_at(header: Message, x: float, y: float, yaw: float) -> Message:
+        pose = made("Pose", made("Point", x, y, 0), made("Quaternion", 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
+        unknown = np.zeros(36)
+        uncertain_pose = made("PoseWithCovariance", pose, unknown)
+        uncertain_twist = made("TwistWithCovariance", twist(0, 0), unknown)
+        return made("nav_msgs/Odometry", header, "base_link", uncertain_pose, uncertain_twist)
 
     with (
         rosbag1.Writer(path)
         if ros1
         else rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage.upper()]) as writer
     ):
-        commands = writer.add_connection("/cmd_vel", f"geometry_msgs/msg/Twist{'Stamped' * stamped}", typestore=store)
-        poses = [writer.add_connection(topic, "nav_msgs/msg/Odometry", typestore=store) for topic in pose_topics]
-        for step, ((x, y, yaw, _, _), command) in enumerate(zip(driving.motion.T.tolist(), driving.command.T.tolist())):
-            plain = EPOCH * 10**9 + round(step * driving.period * 1e9)
-            time, stamp = (plain, plain) if times is None else (round(1e9 * each) for each in times[step])
-            header = made(
-                "std_msgs/Header", *[step] * ros1, made("builtin_interfaces/Time", *divmod(stamp, 10**9)), "odom"
-            )
-            pose = made("Pose", made("Point", x, y, 0), made("Quaternion", 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
-            unknown = np.zeros(36)
-            odometry = made(
-                "nav_msgs/Odometry",
-                header,
-                "base_link",
-                made("PoseWithCovariance", pose, unknown),
-                made("TwistWithCovariance", twist(0, 0), unknown),
-            )
+        commands = writer.add_connection("/cmd_vel", _command_type(stamped), typestore=store)
+        poses = [writer.add_connection(topic, ODOMETRY, typestore=store) for topic in pose_topics]
+        for step, (pose, command) in enumerate(zip(driving.pose.T.tolist(), driving.command.T.tolist())):
+            steady = EPOCH * 10**9 + round(step * driving.period * 1e9)
+            time, stamp = (steady, steady) if times is None else (round(1e9 * each) for each in times[step])
+            header = header_at(step, stamp)
             told = made("TwistStamped", header, twist(*command)) if stamped else twist(*command)
-            for connection, message in ((commands, told), *((each, odometry) for each in poses)):
-                writer.write(connection, time, serialize(message, connection.msgtype))
+            writer.write(commands, time, serialize(told, commands.msgtype))
+            for connection in poses:
+                writer.write(connection, time, serialize(odometry_at(header, *pose), ODOMETRY))
 
 
 def write_recorded(path: Path, messages: Sequence[tuple[str, int, bytes]], stamped: bool) -> None:
@@ -112,7 +93,7 @@ def write_recorded(path: Path, messages: Sequence[tuple[str, int, bytes]], stamp
     require_extra("logs", "rosbags")
     from rosbags import rosbag2, typesys
 
-    kinds = {"cmd_vel": f"geometry_msgs/msg/Twist{'Stamped' * stamped}", "odom": "nav_msgs/msg/Odometry"}
+    kinds = {"cmd_vel": _command_type(stamped), "odom": ODOMETRY}
     with rosbag2.Writer(path, version=9) as writer:
         store = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
         connections = {
@@ -120,3 +101,7 @@ def write_recorded(path: Path, messages: Sequence[tuple[str, int, bytes]], stamp
         }
         for topic, received, data in messages:
             writer.write(connections[topic], received, data)
+
+
+def _command_type(stamped: bool) -> str:
+    return "geometry_msgs/msg/TwistStamped" if stamped else "geometry_msgs/msg/Twist"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from robolearn.config.schema import Settings, choice, number
 from robolearn.config.training import CommandSettings
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 METHODS = ("em", "cross_entropy_plain", "random_search", "gradient", "gradient_through", "polished")
 """What an experiment may run beside `uniform` and `cross_entropy`."""

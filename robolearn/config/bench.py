@@ -1,11 +1,10 @@
 """Settings of the benchmarks. Each suite is a file in conf/suite."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from robolearn.config.schema import Settings, number
+from robolearn.config.schema import Plain, Settings, number
 from robolearn.config.training import CommandSettings
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 PEERS = ("dqn", "ppo", "dqn_in_p")
 DRIVERS = ("export", "eager", "V at zero", "risk at zero", "MPPI", "MPPI with ideal kinematics")
@@ -16,20 +15,18 @@ class SuiteSettings(Settings):
     """`rows` maps a label to the overrides of `train`, and `drives` maps a label to those of `drive`, if any."""
 
     name: str = "custom"
-    rows: dict[str, Any] = field(default_factory=dict)
-    drives: dict[str, Any] = field(default_factory=dict)
+    rows: Plain = field(default_factory=dict)
+    drives: Plain = field(default_factory=dict)
     seeds: int = number(5, least=1, most=100)
     episodes: int = number(250, least=1, most=100_000)
     peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task
     peer_steps: int = number(450_000, least=100)  # robot steps after which a peer is given up
-    recorded: dict[str, Any] = field(default_factory=dict)  # a robot to record and fit, for rows with model=RECORDED
+    recorded: Plain = field(default_factory=dict)  # a robot to record and fit, for rows with model=RECORDED
     peer_rows: list[str] = field(default_factory=list)  # the rows beside which the peers run; by default the first
     peer_time: float | None = number(None, above=0)  # times our seconds, after which a peer is given up
     barn: bool = False  # whether the drives are in the cylinder worlds
     drivers: list[str] = field(default_factory=list)  # of `DRIVERS`; with none, the drives go through `drive`
-    peer_episodes: int | None = number(
-        None, least=1
-    )  # for each driver but the first, which run on the first seed alone
+    peer_episodes: int | None = number(None, least=1)  # for each driver but the first, on the first seed alone
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robolearn.config.robot import PERIOD
-from robolearn.config.schema import choice, number
+from robolearn.config.schema import Plain, choice, number
 from robolearn.config.training import CommandSettings
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class DriveSettings(CommandSettings):
     people: Any = None  # how many walk about, or the file of a recording
     legs: bool = False  # whether the lidar sees people's legs, and not discs
     mixture: bool = False  # whether each episode draws a robot with other flaws
-    robot: dict[str, Any] = field(default_factory=dict)
-    task: dict[str, Any] = field(default_factory=dict)
+    robot: Plain = field(default_factory=dict)
+    task: Plain = field(default_factory=dict)
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)

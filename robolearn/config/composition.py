@@ -5,39 +5,42 @@ import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import yaml
 from omegaconf import DictConfig, OmegaConf
 
-from robolearn.config.schema import as_text
-from robolearn.errors import RobolearnError
+from robolearn.config.schema import Plain, as_text, plain
+from robolearn.runtime.errors import RobolearnError
 
 CONF = Path(str(files("robolearn.conf")))
 
 
-def compose(command: str, choices: Mapping[str, Any]) -> dict[str, Any]:
+def compose(command: str, choices: Mapping[str, object]) -> Plain:
     """The values of conf/COMMAND.yaml with `choices` applied.
 
     A choice for a group is the name of one of its files or the path of a YAML file. Any other is a value, under a
     plain or a dotted key.
     """
     require_robot(command, choices)
-    root, plain = _read(CONF / f"{command}.yaml"), dict(choices)
-    config, folders = OmegaConf.create({"seed": 0, "out": None}), [Path.cwd()]
+    root = _read(CONF / f"{command}.yaml")
+    values = dict(choices)
+    config = OmegaConf.create({"seed": 0, "out": None})
+    folders = [Path.cwd()]
     for entry in root.pop("defaults"):
         for group, default in entry.items() if isinstance(entry, DictConfig) else ():
-            name = plain.pop(str(group)) if isinstance(plain.get(str(group)), str | os.PathLike) else default
+            name = values.pop(str(group)) if isinstance(values.get(str(group)), str | os.PathLike) else default
             if name is not None:
                 path = _option(str(group), str(name))
-                config[group], folders = _with_defaults(path), [*folders, path.parent.parent]
+                config[group] = _with_defaults(path)
+                folders.append(path.parent.parent)
     config.merge_with(root)
-    for key, value in plain.items():
-        OmegaConf.update(config, key, as_text(_plain(value)), force_add=True)
-    return with_located_source(as_text(OmegaConf.to_container(config, resolve=True), undo=True), reversed(folders))
+    for key, value in values.items():
+        OmegaConf.update(config, key, as_text(_without_paths(value)), force_add=True)
+    return with_located_source(plain(config), reversed(folders))
 
 
-def require_robot(command: str, choices: Mapping[str, Any]) -> None:
+def require_robot(command: str, choices: Mapping[str, object]) -> None:
     """A robot model holds no footprint, and the default robot's would be a guess."""
     if (
         command == "train"
@@ -47,9 +50,9 @@ def require_robot(command: str, choices: Mapping[str, Any]) -> None:
         raise RobolearnError("model= holds no footprint, so name your robot too, as in robot=turtlebot3")
 
 
-def _plain(value: Any) -> Any:
+def _without_paths(value: object) -> object:
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_without_paths(item) for item in value]
     return str(value) if isinstance(value, os.PathLike) else value
 
 
@@ -75,7 +78,7 @@ def _with_defaults(path: Path) -> DictConfig:
     return cast(DictConfig, OmegaConf.merge(*(_with_defaults(_option(path.parent.name, name)) for name in names), own))
 
 
-def with_located_source(values: dict[str, Any], folders: Iterable[Path]) -> dict[str, Any]:
+def with_located_source(values: Plain, folders: Iterable[Path]) -> Plain:
     """`values` with a user's task.source made absolute. The file lies in one of the config `folders` or its task/."""
     task = values.get("task")
     if isinstance(task, dict) and task.get("source"):

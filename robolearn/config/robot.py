@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from robolearn.config.schema import Settings, choice, number
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 PERIOD = 0.1  # seconds between two commands, unless set otherwise
 LONGEST_DEAD_TIME = 1.0
@@ -28,6 +28,14 @@ class Limits(Settings):
     most_speed: float = number()
     least_turn_rate: float = number()
     most_turn_rate: float = number()
+
+    @property
+    def least(self) -> tuple[float, float]:
+        return self.least_speed, self.least_turn_rate
+
+    @property
+    def most(self) -> tuple[float, float]:
+        return self.most_speed, self.most_turn_rate
 
     def within(self, other: "Limits") -> "Limits":
         """The commands that both ranges allow."""
@@ -123,7 +131,7 @@ class RobotSettings(Settings):
         return self.width / 2 if self.polygon is None else max(abs(y) for _, y in self.polygon)
 
 
-def _convex_hull(footprint: Any) -> list[list[float]]:
+def _convex_hull(footprint: str | list[list[float]]) -> list[list[float]]:
     """The corners that bound a footprint, anticlockwise. Nav2 writes the list as a string, which is taken too."""
     from scipy.spatial import ConvexHull, QhullError
 
@@ -136,7 +144,8 @@ def _convex_hull(footprint: Any) -> list[list[float]]:
         raise RobolearnError(
             f"robot.footprint must be three or more corners [[x,y],...] of an area, not {footprint}"
         ) from None
-    if (hull.equations[:, 2] > 0).any() or abs(hull.points).max() > 3:
+    *_, offsets = hull.equations.T  # of each edge from the origin, negative where that is inside
+    if (offsets > 0).any() or abs(hull.points).max() > 3:
         raise RobolearnError("robot.footprint must surround the axle's midpoint, (0, 0), and stay within 3 m of it")
     first = int(hull.vertices.argmin())
     return [corners[index] for index in (*hull.vertices[first:], *hull.vertices[:first])]

@@ -9,7 +9,10 @@ from typing import Any, TypeVar, cast
 
 from omegaconf import MISSING, DictConfig, OmegaConf, errors
 
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
+
+Plain = dict[str, Any]
+"""A mapping as YAML or JSON holds it."""
 
 _STAND_INS = str.maketrans("$?", "\ue000\ue001")
 
@@ -23,12 +26,19 @@ def as_text(value: Any, undo: bool = False) -> Any:
     return [as_text(each, undo) for each in value] if isinstance(value, list) else value
 
 
-def number(default: Any = MISSING, *, above: float | None = None, least: float | None = None, most: float = 1e9) -> Any:
+def plain(config: DictConfig, throw_on_missing: bool = False) -> Plain:
+    """A config's values, with its interpolations resolved and the text that `as_text` hid restored."""
+    return as_text(OmegaConf.to_container(config, resolve=True, throw_on_missing=throw_on_missing), undo=True)
+
+
+def number(
+    default: object = MISSING, *, above: float | None = None, least: float | None = None, most: float = 1e9
+) -> Any:
     """A field that holds a finite number, or a list of them, within bounds. It is required if it has no default."""
     return dataclasses.field(default=default, metadata={"bounds": (above, least, most)})
 
 
-def choice(default: Any, *options: str) -> Any:
+def choice(default: str | None, *options: str) -> Any:
     """A field that holds one of a few words."""
     return dataclasses.field(default=default, metadata={"options": options})
 
@@ -40,7 +50,8 @@ class Settings:
     def check(self, prefix: str = "") -> None:
         """Raise `RobolearnError` for the first value that is out of range. `prefix` is this group's key."""
         for field in dataclasses.fields(self):
-            key, value = prefix + field.name, getattr(self, field.name)
+            key = prefix + field.name
+            value = getattr(self, field.name)
             if value is not None and "bounds" in field.metadata:
                 for item in value if isinstance(value, list | tuple) else [value]:
                     _check_number(key, item, *field.metadata["bounds"])
@@ -48,7 +59,7 @@ class Settings:
                 raise RobolearnError(f"{key} must be one of {', '.join(field.metadata['options'])}, not '{value}'")
 
 
-def _check_number(key: str, value: Any, above: float | None, least: float | None, most: float) -> None:
+def _check_number(key: str, value: object, above: float | None, least: float | None, most: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         raise RobolearnError(f"{key} must be a finite number, not {value!r}")
     if above is not None and value <= above:
@@ -62,22 +73,20 @@ def _check_number(key: str, value: Any, above: float | None, least: float | None
 SettingsType = TypeVar("SettingsType", bound=Settings)
 
 
-def build(schema: type[SettingsType], values: Mapping[str, Any], prefix: str = "") -> SettingsType:
+def build(schema: type[SettingsType], values: Mapping[str, object], prefix: str = "") -> SettingsType:
     """Checked settings from a nested mapping. Values that are settings already are taken as they are."""
     groups = {key: value for key, value in values.items() if isinstance(value, Settings)}
     for field in dataclasses.fields(schema):
         if field.name not in groups and isinstance(field.type, type) and issubclass(field.type, Settings):
-            if not isinstance(
-                group := values.get(field.name, {} if callable(field.default_factory) else None), Mapping
-            ):
+            group = values.get(field.name, {} if callable(field.default_factory) else None)
+            if not isinstance(group, Mapping):
                 raise RobolearnError(f"{prefix}{field.name} must be a group of settings, not {group!r}")
             groups[field.name] = build(field.type, group, f"{prefix}{field.name}.")
     try:
-        merged = OmegaConf.merge(
-            OmegaConf.structured(schema), {k: as_text(v) for k, v in values.items() if k not in groups}
-        )
-        plain = OmegaConf.masked_copy(cast(DictConfig, merged), [str(key) for key in merged if key not in groups])
-        settings = schema(**as_text(OmegaConf.to_container(plain, throw_on_missing=True), undo=True), **groups)
+        given = {key: as_text(value) for key, value in values.items() if key not in groups}
+        merged = cast(DictConfig, OmegaConf.merge(OmegaConf.structured(schema), given))
+        own = OmegaConf.masked_copy(merged, [str(key) for key in merged if key not in groups])
+        settings = schema(**plain(own, throw_on_missing=True), **groups)
     except errors.OmegaConfBaseException as error:
         raise RobolearnError(explain(error, prefix)) from None
     settings.check(prefix)

@@ -1,11 +1,10 @@
 """Settings of the tasks. The reference values are in conf/task."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from robolearn.config.schema import Settings, build, choice, number
-from robolearn.errors import RobolearnError
+from robolearn.config.schema import Plain, Settings, build, choice, number
+from robolearn.runtime.errors import RobolearnError
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class TaskSettings(Settings):
     task_class: ClassVar[str]  # of a built-in task
     name: str = "custom"
     source: str = ""  # a user's class, as FILE.py:CLASS
-    options: dict[str, Any] = field(default_factory=dict)
+    options: Plain = field(default_factory=dict)
     speed: float = number(0.5, above=0, most=5)
     time_limit: float = number(20.0, least=0.5, most=600)
     action_noise: float = number(0.0, least=0, most=10)
@@ -28,9 +27,7 @@ class TaskSettings(Settings):
     route: bool = True  # whether the learner may compute routes to the target
     horizon: float | None = number(None, least=0.5)  # seconds in which a value fades to 1/e; null: 0.4 of the limit
     hold_time: float | None = number(None, above=0, most=2)  # seconds between two decisions in refinement
-    lookahead_time: float | None = number(
-        None, above=0, most=2
-    )  # for which an action is projected, after the dead time
+    lookahead_time: float | None = number(None, above=0, most=2)  # of projecting an action after the dead time
     rounds: int | None = number(None, least=1)  # the most rounds of refinement, if fewer than method.rounds
     patience: int = number(8, least=1)  # rounds without gain after which refinement stops
     paper_runs: int = number(100, least=2, most=20_000)  # exploration runs of method=paper
@@ -64,7 +61,7 @@ class DribbleSettings(TaskSettings):
         super().check(prefix)
         for key in ("defender_speed", "defender_delay"):
             value = getattr(self, key)
-            if value is None or (isinstance(value, list) and (len(value) != 2 or value[0] > value[1])):
+            if value is None or (isinstance(value, list) and (len(value) != 2 or value != sorted(value))):
                 raise RobolearnError(f"{prefix}{key} must be a number or a range [low,high], not {value}")
 
 
@@ -79,9 +76,16 @@ class NavigateSettings(TaskSettings):
     task_class = "robolearn.navigation.task:Navigate"
     tolerance: float = number(least=0.1, most=5)
     worlds: int = number(least=1, most=1000)  # generated worlds to train on
-    fine_actions: bool = False  # whether gentle turns and a quicker reverse are among the actions
+    extra_actions: list[Any] = field(default_factory=list)  # pairs (v, w) beside the grid, as shares of the limits
     people_rounds: int = number(0, least=0, most=1000)  # of learning the people's part of V
     people_caution: float = number(10.0, least=0, most=1000)  # what a certain contact costs, in V's units
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        for action in self.extra_actions:
+            is_pair = isinstance(action, list) and len(action) == 2
+            if not (is_pair and all(isinstance(share, int | float) and -1 <= share <= 1 for share in action)):
+                raise RobolearnError(f"{prefix}extra_actions must be pairs [v,w] of shares from -1 to 1, not {action}")
 
 
 BUILT_IN: dict[str, type[TaskSettings]] = {
@@ -92,7 +96,7 @@ BUILT_IN: dict[str, type[TaskSettings]] = {
 }
 
 
-def task_settings(values: Mapping[str, Any]) -> TaskSettings:
+def task_settings(values: Plain) -> TaskSettings:
     """Checked settings of a built-in task, or of a user's task if `values` has a source."""
     if values.get("source"):
         return build(TaskSettings, values, "task.")

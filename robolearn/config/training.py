@@ -1,12 +1,10 @@
 """Settings of a training run. The defaults are in conf/train.yaml and its groups."""
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from robolearn.config.robot import RobotSettings
-from robolearn.config.schema import Settings, build, choice, number
+from robolearn.config.schema import Plain, Settings, build, choice, number
 from robolearn.config.task import TaskSettings, task_settings
 
 
@@ -69,6 +67,6 @@ class TrainSettings(CommandSettings):
         return dataclasses.replace(self.task, horizon=self.task.paper_horizon)
 
 
-def train_settings(values: Mapping[str, Any]) -> TrainSettings:
+def train_settings(values: Plain) -> TrainSettings:
     """Checked settings from the nested mapping that Hydra composes and a run stores."""
     return build(TrainSettings, {**values, "task": task_settings(values["task"])})

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 
@@ -22,13 +22,22 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_CORES = 8
-_team: ContextVar[tuple[int, ThreadPoolExecutor] | None] = ContextVar("team", default=None)
+M_TRIM_THRESHOLD = -1  # glibc's settings
+M_MMAP_THRESHOLD = -3
+
+
+class Team(NamedTuple):
+    cores: int
+    pool: ThreadPoolExecutor
+
+
+_team: ContextVar[Team | None] = ContextVar("team", default=None)
 
 
 def cores() -> int:
     """How many cores may be used: as many as torch would, which OMP_NUM_THREADS sets."""
     team = _team.get()
-    return min(torch.get_num_threads(), MOST_CORES) if team is None else team[0]
+    return min(torch.get_num_threads(), MOST_CORES) if team is None else team.cores
 
 
 @contextmanager
@@ -37,7 +46,7 @@ def own_threads() -> Iterator[None]:
     threads = torch.get_num_threads()
     _keep_freed_memory()
     with ThreadPoolExecutor(cores(), initializer=work_alone) as pool:
-        token = _team.set((cores(), pool))
+        token = _team.set(Team(cores(), pool))
         torch.set_num_threads(1)
         try:
             yield
@@ -49,9 +58,10 @@ def own_threads() -> Iterator[None]:
 @cache
 def _keep_freed_memory() -> None:
     """glibc hands large freed blocks back at once, and a third of a decision then goes on faulting them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        for setting, size in ((-1, 2**27), (-3, 2**24)):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
-            ctypes.CDLL(None).mallopt(setting, size)
+    library, _ = platform.libc_ver()
+    if library == "glibc":
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**27)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**24)
 
 
 def work_alone() -> None:
@@ -71,14 +81,15 @@ def shards(count: int, most: float) -> list[slice]:
 def shared(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`job` for each item, in order. Under `own_threads` they run side by side, in the caller's autograd mode."""
     team = _team.get()
-    if team is None or (count := min(team[0], len(items))) < 2:
+    if team is None or (count := min(team.cores, len(items))) < 2:
         return [job(item) for item in items]
-    inference, gradients = torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+    inference = torch.is_inference_mode_enabled()
+    gradients = torch.is_grad_enabled()
 
     def share(first: int) -> list[Result]:
         with torch.inference_mode(inference), torch.set_grad_enabled(gradients):
             return [job(item) for item in items[first::count]]
 
-    others = [team[1].submit(share, first) for first in range(1, count)]
+    others = [team.pool.submit(share, first) for first in range(1, count)]
     results = [share(0), *(each.result() for each in others)]
     return [results[index % count][index // count] for index in range(len(items))]

@@ -1,21 +1,19 @@
-"""The controller as one ONNX graph, exported from the same torch code that `drive` runs."""
+"""The policy as one ONNX graph, exported from the same torch code that `drive` runs."""
 
 import contextlib
 import io
-import itertools
 import logging
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from robolearn.control.controller import Controller
-from robolearn.control.policy import Policy
-from robolearn.errors import RobolearnError
+from robolearn.control.policy import Policy, batched
 from robolearn.models.networks import Mlp
-from robolearn.runtime.loop import Request
+from robolearn.runtime.arrays import Grid
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.exchange import Request
 
 OPSET = 18
 
@@ -23,28 +21,43 @@ OPSET = 18
 class FloatBounds(torch.overrides.TorchFunctionMode):
     """Turns `clamp(0, 0.5)` into `clamp(0.0, 0.5)`. torch's exporter fails on the first, and tasks are full of it."""
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if getattr(func, "__name__", "") in ("clamp", "clip") and args[0].is_floating_point():
-            args = [float(each) if isinstance(each, int) else each for each in args]
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object:
+        if getattr(func, "__name__", "") in ("clamp", "clip"):
+            clamped, *bounds = args
+            if isinstance(clamped, Tensor) and clamped.is_floating_point():
+                args = [clamped, *(float(bound) if isinstance(bound, int) else bound for bound in bounds)]
         return func(*args, **(kwargs or {}))
 
 
-class Graph(Policy):
-    def forward(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+class Graph(nn.Module):
+    """The policy as a module, from a request's named tensors to a reply's."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__()
+        setup = policy.controller.setup
+        self.policy = policy
+        self.parts = nn.ModuleList([setup.projection, *(each for each in setup.networks if each is not None)])
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
         with FloatBounds():
-            outputs = super().forward(inputs)
-        self.latest = None
-        return outputs
+            return self.policy.reply(self.policy.decide(Request.from_named(inputs))).arrays()
 
 
-def onnx_bytes(controller: Controller, example: Request) -> bytes:
-    """The policy's graph, for requests like `example`. The controller is not fit for further use."""
+def onnx_bytes(policy: Policy, example: Request[Grid]) -> bytes:
+    """The policy's graph, for requests like `example`. Its networks are not fit for further training."""
     import onnx
 
-    for network in controller.modules():
+    graph = Graph(policy).eval()
+    for network in graph.modules():
         if isinstance(network, Mlp):
             network.fold_scalers()
-    graph, inputs = Graph(controller).eval(), {name: torch.tensor(array[None]) for name, array in example.items()}
+    inputs = {name: tensor.clone() for name, tensor in batched([example]).items()}
     any_size = {1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC}
     shapes = {name: any_size if name.endswith("_grid") else None for name in inputs}
     graph(inputs)  # fills the task's cached tensors, which must not be made while tracing
@@ -61,14 +74,15 @@ def onnx_bytes(controller: Controller, example: Request) -> bytes:
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().splitlines()[0]
+        cause, *_ = str(error.__cause__ or error).strip().splitlines()
         raise RobolearnError(
             f"the task cannot be exported; it must use torch operations and never branch on a tensor: {cause}"
         ) from error
     assert program is not None
     model = program.model_proto
-    parts = (getattr(model.graph, kind) for kind in ("node", "input", "output", "value_info", "initializer"))
-    for part in cast(Iterable[Any], itertools.chain([model, model.graph], *parts)):
-        del part.metadata_props[:]  # stack traces, with this machine's paths
+    body = model.graph
+    for parts in ([model], [body], body.node, body.input, body.output, body.value_info, body.initializer):
+        for part in parts:
+            del part.metadata_props[:]  # stack traces, with this machine's paths
     onnx.checker.check_model(model)
     return model.SerializeToString()

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.reduction import ForkingPickler
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import torch
 
@@ -16,7 +16,7 @@ from robolearn.control.cores import cores, work_alone
 
 Result = TypeVar("Result")
 
-_job: Callable[[int], Any]
+_job: Callable[[int], object]
 
 
 def spread(job: Callable[[int], Result], indices: Sequence[int]) -> Iterator[Result]:
@@ -30,12 +30,12 @@ def spread(job: Callable[[int], Result], indices: Sequence[int]) -> Iterator[Res
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (job,))
     try:
-        yield from pool.map(_run_job, indices)
+        yield from cast(Iterator[Result], pool.map(_run_job, indices))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(job: Callable[[int], Any]) -> None:
+def _start_worker(job: Callable[[int], object]) -> None:
     global _job
     _job = job
     work_alone()  # the parent's threads do not survive a fork
@@ -52,5 +52,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _run_job(index: int) -> Any:
+def _run_job(index: int) -> object:
     return _job(index)

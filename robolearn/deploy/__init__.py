@@ -1,1 +1,1 @@
-"""What an export holds beside the control loop: its entry points, the dry run and the ROS 2 node."""
+"""What an export holds beside the runtime package, and a simulated robot to try its ROS 2 node with."""

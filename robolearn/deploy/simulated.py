@@ -5,11 +5,10 @@ import dataclasses
 import json
 import math
 import time
-from collections.abc import Sequence
-from typing import Any, cast
 
 import numpy as np
-from geometry_msgs.msg import Pose, PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
@@ -18,123 +17,149 @@ from std_msgs.msg import Header, String
 
 from robolearn.config.commands import RosSettings
 from robolearn.config.robot import RobotSettings
-from robolearn.deploy.node import LATCHED, RELIABLE, SENSOR
-from robolearn.navigation.occupancy import OccupancyMap
+from robolearn.config.schema import Plain
 from robolearn.physics.laser import lidar_scan
-from robolearn.physics.world import World
+from robolearn.physics.world import Start, World
 from robolearn.robot.chance import Chance
-from robolearn.robot.scenery import Shape
-from robolearn.runtime.poses import mounted
+from robolearn.runtime.arrays import Numbers
+from robolearn.runtime.geometry import ORIGIN, Pose, mounted
+from robolearn.runtime.mapping.occupancy import OccupancyMap
+from robolearn.runtime.ros.messages import velocity_of
+from robolearn.runtime.ros.node import LATCHED, RELIABLE, SENSOR
+from robolearn.worlds.course import Course
 
 STEP = 0.02  # seconds of physics at a time
-ODOMETRY_EVERY, LOCALISED_EVERY = 2, 25  # steps
+ODOMETRY_EVERY = 2  # steps
+LOCALISED_EVERY = 25
 ODOMETRY_START = (0.3, -0.2, 0.1)  # of the map's frame in that of drifting odometry
+OCCUPIED = 100
 
 
-def pose_message(pose: Sequence[float]) -> Pose:
-    message = Pose()
-    message.position.x, message.position.y = float(pose[0]), float(pose[1])
-    message.orientation.z, message.orientation.w = math.sin(pose[2] / 2), math.cos(pose[2] / 2)
+def pose_message(pose: Numbers) -> PoseMessage:
+    x, y, yaw = map(float, pose)
+    message = PoseMessage()
+    message.position.x = x
+    message.position.y = y
+    message.orientation.z = math.sin(yaw / 2)
+    message.orientation.w = math.cos(yaw / 2)
     return message
 
 
 class SimulatedRobot(Node):
-    """Its base has no command timeout, so the last command stands."""
+    """It stands at the start of a `course`. Its base has no command timeout, so the last command stands."""
 
-    step = STEP
-
-    def __init__(
-        self,
-        robot: RobotSettings,
-        scenery: Sequence[Shape],
-        start: Sequence[float],
-        occupancy: OccupancyMap,
-        settings: RosSettings,
-    ) -> None:
+    def __init__(self, robot: RobotSettings, course: Course, settings: RosSettings) -> None:
         super().__init__("simulated_robot", namespace=settings.namespace)
-        self.robot, self.settings, self.chance = robot, settings, Chance(settings.seed, "lidar")
-        self.world, fine = World(), dataclasses.replace(robot, period=STEP)
-        self.world.build(scenery, fine, [((*start, 0, 0), [(0, 0)] * fine.steps(fine.dead_time))])
-        self.motion, self.command, self.steps, self.driven = (*start, 0.0, 0.0), (0.0, 0.0), 0, 0.0
-        self.touched, self.report = False, dict[str, Any]()
+        self.lidar = robot.lidar
+        self.settings = settings
+        self.chance = Chance(settings.seed, "lidar")
+        finely_stepped = dataclasses.replace(robot, period=STEP)
+        at_rest = Start((*course.start, 0, 0), [(0, 0)] * finely_stepped.steps(robot.dead_time))
+        self.world = World()
+        self.world.build(course.scenery, finely_stepped, [at_rest])
+
+        self.pose = Pose(*course.start)
+        self.velocity = (0.0, 0.0)
+        self.command = (0.0, 0.0)
+        self.steps = 0
+        self.driven = 0.0  # metres
+        self.touched = False
         self.silent_until = {"odom": 0, "scan": 0}
         """The step until which each sensor is out."""
+        self.report: Plain = {}
+        """The controller's latest."""
         self.recorded: list[tuple[str, int, bytes]] = []
+
         sensors = SENSOR if settings.best_effort else RELIABLE
-        self.odometry, self.scans = (
-            self.create_publisher(Odometry, "odom", sensors),
-            self.create_publisher(LaserScan, "scan", sensors),
-        )
+        self.odometry = self.create_publisher(Odometry, "odom", sensors)
+        self.scans = self.create_publisher(LaserScan, "scan", sensors)
         self.localiser = self.create_publisher(PoseWithCovarianceStamped, "amcl_pose", LATCHED)
-        self.goals, self.maps = (
-            self.create_publisher(PoseStamped, "goal_pose", RELIABLE),
-            self.create_publisher(OccupancyGrid, "map", LATCHED),
-        )
+        self.goals = self.create_publisher(PoseStamped, "goal_pose", RELIABLE)
+        self.maps = self.create_publisher(OccupancyGrid, "map", LATCHED)
         self.create_subscription(TwistStamped if settings.stamped else Twist, "cmd_vel", self._on_command, RELIABLE)
-        self.create_subscription(
-            String, "robolearn/status", lambda message: self.report.update(json.loads(message.data)), RELIABLE
-        )
-        grid = OccupancyGrid(
-            header=self.header("map"), data=array.array("b", np.where(occupancy.free, 0, 100).astype(np.int8).tobytes())
-        )
-        grid.info.height, grid.info.width = occupancy.free.shape
-        grid.info.resolution, grid.info.origin = occupancy.resolution, pose_message(occupancy.origin)
-        self.maps.publish(grid)
+        self.create_subscription(String, "robolearn/status", self._on_report, RELIABLE)
+        self._publish_map(course.plan.occupancy)
         self.started = time.monotonic()
         self.create_timer(STEP, self._catch_up)
 
-    def header(self, frame: str) -> Header:
+    @property
+    def status(self) -> str:
+        """The controller's latest, or nothing before its first."""
+        return self.report.get("status", "")
+
+    def send_goal(self, goal: Pose) -> None:
+        self.goals.publish(PoseStamped(header=self._header("map"), pose=pose_message(goal)))
+
+    def silence(self, sensor: str, seconds: float) -> None:
+        self.silent_until[sensor] = self.steps + round(seconds / STEP)
+
+    def _header(self, frame: str) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
 
-    def _record(self, topic: str, message: Any) -> None:
+    def _record(self, topic: str, message: Twist | TwistStamped | Odometry) -> None:
         if self.settings.record:
             self.recorded.append((topic, self.get_clock().now().nanoseconds, serialize_message(message)))
 
     def _on_command(self, message: Twist | TwistStamped) -> None:
-        twist = getattr(message, "twist", message)
-        self.command = (twist.linear.x, twist.angular.z)
+        self.command = velocity_of(getattr(message, "twist", message))
         self._record("cmd_vel", message)
+
+    def _on_report(self, message: String) -> None:
+        self.report = json.loads(message.data)
 
     def _catch_up(self) -> None:
         """Step the world up to the present, and publish whatever fell due."""
-        before, due = self.steps, round((time.monotonic() - self.started) / STEP)
-        for _ in range(due - before):
-            self.motion, self.steps = self.world.step([self.command])[0], self.steps + 1
-            self.driven, self.touched = self.driven + abs(self.motion[3]) * STEP, self.touched or self.world.touched
-        scan_every = max(round(1 / (self.robot.lidar.rate * STEP)), 1)
-        for every, publish in (
-            (ODOMETRY_EVERY, self._odometry),
-            (LOCALISED_EVERY, self._localise),
-            (scan_every, self._scan),
-        ):
-            if self.steps // every > before // every:
-                publish()
+        before = self.steps
+        for _ in range(round((time.monotonic() - self.started) / STEP) - before):
+            ((x, y, yaw, v, w),) = self.world.step([self.command])
+            self.pose = Pose(x, y, yaw)
+            self.velocity = (v, w)
+            self.steps += 1
+            self.driven += abs(v) * STEP
+            self.touched |= self.world.touched
 
-    def _odometry(self) -> None:
+        def is_due(sensor: str, every: int) -> bool:
+            return self.steps // every > before // every and self.steps >= self.silent_until[sensor]
+
+        if is_due("odom", ODOMETRY_EVERY):
+            self._publish_odometry()
+        if is_due("odom", LOCALISED_EVERY):
+            self._publish_odometry()  # of the same moment, for the node to match the pose with
+            self._publish_localisation()
+        if is_due("scan", max(round(1 / (self.lidar.rate * STEP)), 1)):
+            self._publish_scan()
+
+    def _publish_map(self, occupancy: OccupancyMap) -> None:
+        cells = np.where(occupancy.free, 0, OCCUPIED).astype(np.int8)
+        grid = OccupancyGrid(header=self._header("map"), data=array.array("b", cells.tobytes()))
+        grid.info.height, grid.info.width = cells.shape
+        grid.info.resolution = occupancy.resolution
+        grid.info.origin = pose_message(occupancy.origin)
+        self.maps.publish(grid)
+
+    def _publish_odometry(self) -> None:
         off = self.settings.drift * self.driven
-        frame = mounted(ODOMETRY_START, (off, -off / 2, off / 10)) if self.settings.drift else (0, 0, 0)
-        message = Odometry(header=self.header("odom"), child_frame_id="base_link")
-        message.pose.pose = pose_message(mounted(frame, self.motion[:3]))
-        message.twist.twist.linear.x, message.twist.twist.angular.z = self.motion[3:]
-        if self.steps >= self.silent_until["odom"]:
-            self.odometry.publish(message)
-            self._record("odom", message)
+        frame = mounted(ODOMETRY_START, (off, -off / 2, off / 10)) if self.settings.drift else ORIGIN
+        message = Odometry(header=self._header("odom"), child_frame_id="base_link")
+        message.pose.pose = pose_message(mounted(frame, self.pose))
+        message.twist.twist.linear.x, message.twist.twist.angular.z = self.velocity
+        self.odometry.publish(message)
+        self._record("odom", message)
 
-    def _localise(self) -> None:
-        if self.steps >= self.silent_until["odom"]:
-            self._odometry()
-            message = PoseWithCovarianceStamped(header=self.header("map"))
-            message.pose.pose = pose_message(self.motion[:3])
-            self.localiser.publish(message)
+    def _publish_localisation(self) -> None:
+        message = PoseWithCovarianceStamped(header=self._header("map"))
+        message.pose.pose = pose_message(self.pose)
+        self.localiser.publish(message)
 
-    def _scan(self) -> None:
-        if self.steps >= self.silent_until["scan"]:
-            header = self.header("laser")
-            ranges, *numbers = lidar_scan(self.world, self.robot.lidar, cast(Any, self.motion[:3]), (), self.chance)
-            fields = dict(zip(("angle_min", "angle_increment", "range_min", "range_max"), map(float, numbers)))
-            self.scans.publish(
-                LaserScan(header=header, ranges=array.array("f", ranges.astype(np.float32).tobytes()), **fields)
-            )
-
-    def send_goal(self, goal: Sequence[float]) -> None:
-        self.goals.publish(PoseStamped(header=self.header("map"), pose=pose_message(goal)))
+    def _publish_scan(self) -> None:
+        header = self._header("laser")
+        scan = lidar_scan(self.world, self.lidar, self.pose, (), self.chance)
+        message = LaserScan(
+            header=header,
+            ranges=array.array("f", np.asarray(scan.ranges, np.float32).tobytes()),
+            angle_min=float(scan.angle_min),
+            angle_increment=float(scan.angle_increment),
+            range_min=float(scan.range_min),
+            range_max=float(scan.range_max),
+        )
+        self.scans.publish(message)

@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
-from robolearn.control.controller import Controller
 from robolearn.control.policy import Policy
 from robolearn.control.processes import spread
-from robolearn.control.rollout import Outcome, Rollout, Trace
+from robolearn.control.rollout import Rollout
+from robolearn.control.trace import Outcome, Trace
 from robolearn.evaluation.driver import LoopDriver, Spectator
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
+from robolearn.runtime.estimation.robot import RobotReport
+from robolearn.runtime.status import Status
 from robolearn.tasks.scenario import Scenario
 
 BATCH = 8
@@ -25,10 +27,13 @@ BATCH = 8
 
 class Batch(NamedTuple):
     trace: Trace
-    decision_ms: float  # the median time to decide for the whole batch
-    seconds: list[float]  # of each step
-    estimate: Any  # of the first run's robot, as its control loop had it in the end
-    stops: Counter[str]  # the statuses with which the loops of runs that ran out of time had stopped them
+    seconds: list[float]  # that each step took to decide for the whole batch
+    estimate: RobotReport | None  # of the first run's robot, as its pilot had it in the end
+    stops: Counter[str]  # the statuses with which the robots of runs that ran out of time had been stopped
+
+    @property
+    def decision_ms(self) -> float:
+        return round(1000 * statistics.median(self.seconds), 3)
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,15 @@ class Evaluation:
     def of(
         cls, outcome: torch.Tensor, length: torch.Tensor, period: float, decision_ms: float | None = None
     ) -> "Evaluation":
-        counts = [int((outcome == kind).sum()) for kind in (Outcome.SUCCESS, Outcome.COLLISION, Outcome.TIMEOUT)]
-        steps = length[outcome == Outcome.SUCCESS].double().mean()
-        mean_time = round(float(steps) * period, 3) if counts[0] else None
-        return cls(len(outcome), counts[0], counts[1], counts[2], mean_time, decision_ms)
+        won = outcome == Outcome.SUCCESS
+        return cls(
+            episodes=len(outcome),
+            successes=int(won.sum()),
+            collisions=int((outcome == Outcome.COLLISION).sum()),
+            timeouts=int((outcome == Outcome.TIMEOUT).sum()),
+            mean_time=round(float(length[won].double().mean()) * period, 3) if won.any() else None,
+            decision_ms=decision_ms,
+        )
 
     def __str__(self) -> str:
         time = "" if self.mean_time is None else f", in {self.mean_time:.2f} s on average"
@@ -57,6 +67,7 @@ class Evaluation:
         )
 
 
+@torch.inference_mode()
 def simulate(
     policy: Policy,
     dynamics: Dynamics,
@@ -66,25 +77,25 @@ def simulate(
     spectator: Spectator | None = None,
 ) -> Batch:
     """The episodes with these `numbers`, side by side."""
-    chance, start, task = Chance(seed, "noise", numbers[0]), scenario.starts(seed, numbers), scenario.task
+    task = scenario.task
+    chance = Chance(seed, "noise", numbers.start)
     robots = [scenario.robot(seed, number) for number in numbers]
     if isinstance(dynamics, Simulator):
-        dynamics.chance, dynamics.robots = chance.child("sensors"), robots
-    with torch.inference_mode():
-        rollout = Rollout(task, dynamics, start, chance, task.settings.action_noise)
-        driver = LoopDriver(policy, scenario, rollout, robots, spectator)
-        trace = rollout.run(driver).trace().in_world(None)
+        dynamics.equip(chance.child("sensors"), robots)
+    rollout = Rollout(task, dynamics, scenario.starts(seed, numbers), chance, task.settings.action_noise)
+    driver = LoopDriver(policy, scenario, rollout, robots, spectator)
+    trace = rollout.run(driver).trace().in_world(None)
     stops = Counter(status for status, outcome in zip(driver.statuses, trace.outcome) if outcome == Outcome.TIMEOUT)
-    del stops["driving"], stops["escaping"]
-    return Batch(trace, 1000 * statistics.median(driver.seconds), list(driver.seconds), driver.loops[0].estimate, stops)
+    del stops[Status.DRIVING], stops[Status.ESCAPING]
+    return Batch(trace, list(driver.seconds), driver.pilots[0].estimate, stops)
 
 
 def drive_episodes(
-    controller: Controller, scenario: Scenario, episodes: int, seed: int, spectator: Spectator | None = None
+    policy: Policy, scenario: Scenario, episodes: int, seed: int, spectator: Spectator | None = None
 ) -> Iterator[Batch]:
     """PyBullet episodes on every core. The first runs alone, to be watched by `spectator` and timed."""
     groups = [range(first, min(first + BATCH, episodes)) for first in range(1, episodes, BATCH)]
     with Simulator(scenario, Chance()) as simulator:
-        run = partial(simulate, Policy(controller), simulator, scenario, seed)
+        run = partial(simulate, policy, simulator, scenario, seed)
         yield run(range(1), spectator)
         yield from spread(lambda index: run(groups[index]), range(len(groups)))

@@ -9,32 +9,48 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from robolearn.errors import RobolearnError
-from robolearn.formats.streams import Array, Streams
+from robolearn.formats.streams import COMMAND, COMMAND_STAMP, POSE, POSE_STAMP, TIME, Streams
+from robolearn.runtime.arrays import Array
+from robolearn.runtime.errors import RobolearnError
 
 SMOOTHED = 9  # poses, over which the jitter of their arrival is taken out
 LEAST_PIECE = 20  # poses
-SAME_CLOCK, SAME_PACE = 0.6, 0.05  # seconds by which a command's stamp may differ, and that difference drift
+SAME_CLOCK = 0.6  # seconds by which a command's stamp may differ from the poses' clock
+SAME_PACE = 0.05  # and by which that difference may drift
+STEP_BACK = 0.25  # seconds
 
 
 def on_one_clock(log: Streams) -> list[Streams]:
     """The log in pieces, in each of which t is the robot's time."""
-    commands, poses = (
-        np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=np.nan)
-        for table, width in ((log.commands, 4), (log.poses, 5))
-    )
-    if log.clock is not None and _runs(log.clock[:, 1]) and not _runs(poses[:, 4]):
-        poses[:, 4] = np.interp(poses[:, 0], *log.clock.T)
-    pieces = list(zip(_cut_at_steps_back(commands), _cut_at_steps_back(poses)))
-    if len({len(_cut_at_steps_back(table)) for table in (commands, poses)}) > 1:
+    commands = _with_stamps(log.commands, COMMAND_STAMP)
+    poses = _with_stamps(log.poses, POSE_STAMP)
+    if log.clock is not None:
+        recorded, simulated = log.clock.T
+        if _runs(simulated) and not _runs(poses[:, POSE_STAMP]):
+            poses[:, POSE_STAMP] = np.interp(poses[:, TIME], recorded, simulated)
+
+    command_pieces = _cut_at_steps_back(commands)
+    pose_pieces = _cut_at_steps_back(poses)
+    if len(command_pieces) != len(pose_pieces):
         raise RobolearnError(f"{log.source}: time steps back in only one of commands and poses; are they on one clock?")
-    notes = [f"cut the log {len(pieces) - 1} times where its time steps back"] * (len(pieces) > 1)
-    if _runs(poses[:, 4]):
+    pieces = list(zip(command_pieces, pose_pieces))
+    notes = list(log.notes)
+    if len(pieces) > 1:
+        notes.append(f"cut the log {len(pieces) - 1} times where its time steps back")
+    if _runs(poses[:, POSE_STAMP]):
         pieces = [each for piece in pieces for each in _by_stamps(*piece, notes)]
-    plain = [Streams(log.source, told[:, :3], seen[:, :4]) for told, seen in pieces if len(told)]
+
+    plain = [Streams(log.source, told[:, :COMMAND_STAMP], seen[:, :POSE_STAMP]) for told, seen in pieces if len(told)]
     if not plain:
         raise RobolearnError(f"{log.source}: commands and poses do not overlap in time; are they on one clock?")
-    return [plain[0]._replace(notes=(*log.notes, *notes)), *plain[1:]]
+    first, *others = plain
+    return [first._replace(notes=tuple(notes)), *others]
+
+
+def _with_stamps(table: Array, column: int) -> Array:
+    """A copy that has a last `column` of stamps, if only of NaN."""
+    _, columns = table.shape
+    return np.pad(table, ((0, 0), (0, column + 1 - columns)), constant_values=np.nan)
 
 
 def _runs(stamps: Array) -> bool:
@@ -45,43 +61,53 @@ def _runs(stamps: Array) -> bool:
 
 def _cut_at_steps_back(table: Array) -> list[Array]:
     """Rows that are merely out of order, or in reverse, are no step of the clock."""
-    time = table[:, 0]
-    steps = np.diff(time[known := np.flatnonzero(np.isfinite(time))])
-    back = np.flatnonzero(steps < -0.25)
-    lasting = [each for each in back if each >= 2 and time[known[each + 1 :][:2]].max() < time[known[each - 1]]]
-    return np.split(table, known[np.array(lasting, int) + 1]) if len(back) < 0.01 * len(time) else [table]
+    known = np.flatnonzero(np.isfinite(table[:, TIME]))
+    time = table[known, TIME]
+    back = np.flatnonzero(np.diff(time) < -STEP_BACK)
+    if len(back) >= 0.01 * len(table):
+        return [table]
+    lasting = [row for row in back if row >= 2 and time[row + 1 : row + 3].max() < time[row - 1]]
+    return np.split(table, known[np.array(lasting, int) + 1])
 
 
 def _by_stamps(commands: Array, poses: Array, notes: list[str]) -> Iterator[tuple[Array, Array]]:
-    poses = poses[(poses[:, 4] > 0) & np.isfinite(poses[:, 0])]
-    poses = poses[poses[:, 0].argsort(kind="stable")]
-    steps = np.diff(poses[:, 4])
+    """Commands and poses on the clock of the poses' stamps, in pieces between its steps."""
+    poses = poses[(poses[:, POSE_STAMP] > 0) & np.isfinite(poses[:, TIME])]
+    poses = poses[poses[:, TIME].argsort(kind="stable")]
+    stamps = poses[:, POSE_STAMP]
+    steps = np.diff(stamps)
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0
     # Jitter reorders neighbours, so a cut needs a step that no neighbour takes back.
-    highest, lowest = (
-        ndimage.maximum_filter1d(poses[:, 4], 3, origin=1),
-        ndimage.minimum_filter1d(poses[:, 4], 3, origin=-1),
-    )
+    highest = ndimage.maximum_filter1d(stamps, 3, origin=1)
+    lowest = ndimage.minimum_filter1d(stamps, 3, origin=-1)
     cuts = (steps < -0.15 - 2 * usual) | (lowest[1:] - highest[:-1] > 0.2 + 2 * usual)
     pieces = [each for each in np.split(poses, np.flatnonzero(cuts) + 1) if len(each) >= LEAST_PIECE]
     if cuts.any():
         lost = len(poses) - sum(map(len, pieces))
         notes.append(f"cut the log where a clock steps or the poses pause, leaving out {lost} poses")
+
     for piece in pieces:
-        received, stamped = piece[:, 0], np.sort(piece[:, 4])
+        received = piece[:, TIME]
+        stamped = np.sort(piece[:, POSE_STAMP])
         pace = np.ptp(stamped) / max(np.ptp(received), 1e-9)
         if not pace:
             continue
         if abs(pace - 1) > 0.01:
             notes.append(f"used the poses' own clock, which ran at {pace:.2f} times the recorder's pace")
-        steady = (stamped - stamped[0]) / pace
+        steady = (stamped - stamped.min()) / pace
         arrival = np.maximum.accumulate(steady + ndimage.median_filter(received - steady, SMOOTHED, mode="nearest"))
-        first = max(np.searchsorted(sent := np.sort(commands[:, 0]), arrival[0], "right") - 1, 0)
-        told = commands[(commands[:, 0] >= sent[first]) & (commands[:, 0] <= arrival[-1] + usual / pace)]
-        told = told[told[:, 0].argsort(kind="stable")]
-        placed = np.interp(told[:, 0], arrival, stamped)
-        time = told[:, 3] if _same_clock(told[:, 3], placed) else placed
-        yield np.column_stack([time, told[:, 1:3]]), piece[:, [4, 1, 2, 3]]
+        told = _in_force(commands, arrival.min(), arrival.max() + usual / pace)
+        placed = np.interp(told[:, TIME], arrival, stamped)
+        time = told[:, COMMAND_STAMP] if _same_clock(told[:, COMMAND_STAMP], placed) else placed
+        yield np.column_stack([time, told[:, COMMAND]]), np.column_stack([piece[:, POSE_STAMP], piece[:, POSE]])
+
+
+def _in_force(commands: Array, start: float, stop: float) -> Array:
+    """The commands sent between two times and the last one before, in time order."""
+    sent = np.sort(commands[:, TIME])
+    earliest = sent[max(int(np.searchsorted(sent, start, "right")) - 1, 0)]
+    told = commands[(commands[:, TIME] >= earliest) & (commands[:, TIME] <= stop)]
+    return told[told[:, TIME].argsort(kind="stable")]
 
 
 def _same_clock(stamps: Array, placed: Array) -> bool:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from robolearn.errors import RobolearnError
-from robolearn.formats.streams import COMMANDED, choose_topic, is_measured
+from robolearn.formats.streams import COMMANDED, is_measured
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.ros.topics import choose_topic
 
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 ANGLE_UNITS = {"rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180}
@@ -47,7 +48,8 @@ ROLES = {
 }
 """Names are matched in lower case, with each run of other characters than letters and digits as one slash."""
 
-POSE_ROLES, COMMAND_ROLES = ("x", "y", "yaw", "qx", "qy", "qz", "qw"), ("cmd_v", "cmd_w")
+POSE_ROLES = ("x", "y", "yaw", "qx", "qy", "qz", "qw")
+COMMAND_ROLES = ("cmd_v", "cmd_w")
 
 
 class Column(NamedTuple):
@@ -65,7 +67,8 @@ def recognised(names: Sequence[str]) -> dict[str, list[Column]]:
     """The columns that could play each role."""
     found: dict[str, list[Column]] = {}
     for index, name in enumerate(names):
-        plain, nanoseconds = _plain(name), name.strip().lower() in ("%time", "field.header.stamp")  # from rostopic
+        plain = _plain(name)
+        nanoseconds = name.strip().lower() in ("%time", "field.header.stamp")  # from rostopic
         for role, pattern in ROLES.items():
             units = UNITS.get(role, {})
             if match := re.fullmatch(rf"(?:{pattern})(?:/(?P<unit>{'|'.join(units) or '$^'}))?", plain):
@@ -80,7 +83,8 @@ def assigned(
     names: Sequence[str], command_topic: str | None, pose_topic: str | None, source: str
 ) -> tuple[dict[str, Column], list[str]]:
     """One column for each role that the table fills, and notes on those passed over."""
-    found, notes = recognised(names), []
+    found = recognised(names)
+    notes = []
     if "x" not in found and "cmd_v" not in found:  # beside poses, v and w are more likely measured than commanded
         found |= {f"cmd_{role}": found[role] for role in ("v", "w") if role in found}
     for column in [] if command_topic else list(found.get("cmd_v", [])):
@@ -104,7 +108,8 @@ def assigned(
     headers = {role: found.pop(role, []) for role in ("header", "header_nanosec")}
     groups = (POSE_ROLES, pose_topic, "odom", "pose"), (COMMAND_ROLES, command_topic, "vel", "command")
     for roles, asked, usual, kind in groups:
-        if not (topics := sorted({column.topic for column in found.get(roles[0], [])})):
+        leading, *_ = roles
+        if not (topics := sorted({column.topic for column in found.get(leading, [])})):
             continue
         unnamed = topics == ["field"]  # rostopic's files hold one topic, and do not name it
         topic = choose_topic(topics, None if unnamed else asked and _plain(asked), usual, f"{kind}_topic", source)
@@ -116,7 +121,8 @@ def assigned(
             f"{kind}_{role}": [each for each in columns if each.topic == topic] for role, columns in headers.items()
         }
     if "t" not in found and headers["header"]:
-        found["t"], found["nanosec"] = headers["header"][:1], headers["header_nanosec"][:1]
+        found["t"] = headers["header"][:1]
+        found["nanosec"] = headers["header_nanosec"][:1]
     for role, columns in found.items():
         if len(columns) > 1 and role not in ("v", "w") and not (role == "yaw" and columns[0].unit != columns[1].unit):
             raise RobolearnError(

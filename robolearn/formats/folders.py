@@ -11,16 +11,19 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from robolearn.errors import RobolearnError
+from robolearn.runtime.errors import RobolearnError
 
 OUTPUTS = Path("outputs")
-MANIFEST, RESULTS, UNFINISHED, LOCK, BOARD = "manifest.json", "results.json", "unfinished.json", ".lock", "tensorboard"
+MANIFEST = "manifest.json"
+RESULTS = "results.json"
+UNFINISHED = "unfinished.json"
+LOCK = ".lock"
+BOARD = "tensorboard"
 
-VERSIONS = {"train": 2, "drive": 1, "fit": 2, "export": 2, "baseline": 1, "bench": 1, "ros": 1}
+VERSIONS = {"train": 3, "drive": 1, "fit": 2, "export": 3, "baseline": 1, "bench": 1, "ros": 1}
 """The format version of each command's folder."""
 
 NOUNS = {"train": "training run", "fit": "robot model", "export": "export"}
@@ -43,7 +46,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _json(content: Mapping[str, Any]) -> bytes:
+def _json(content: Mapping[str, object]) -> bytes:
     return (json.dumps(content, indent=2) + "\n").encode()
 
 
@@ -51,16 +54,18 @@ class Draft:
     """A folder that a command is writing."""
 
     def __init__(self, path: Path, command: str) -> None:
-        self.path, self.command = path, command
+        self.path = path
+        self.command = command
         self.checksums: dict[str, str] = {}
 
     def write(self, name: str, content: bytes) -> Path:
         """Store a file that the manifest vouches for."""
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path / name, content)
         self.checksums[name] = hashlib.sha256(content).hexdigest()
         return self.path / name
 
-    def finish(self, results: Mapping[str, Any]) -> None:
+    def finish(self, results: Mapping[str, object]) -> None:
         manifest = {"command": self.command, "version": VERSIONS[self.command], "finished": time.time()}
         write_atomically(self.path / RESULTS, _json(results))
         write_atomically(self.path / MANIFEST, _json(manifest | {"files": self.checksums}))
@@ -68,7 +73,7 @@ class Draft:
 
 
 @contextmanager
-def draft(out: str | Path | None, command: str, label: str, settings: Mapping[str, Any]) -> Iterator[Draft]:
+def draft(out: str | Path | None, command: str, label: str, settings: Mapping[str, object]) -> Iterator[Draft]:
     """Claim `out`, or a new folder under outputs/.
 
     A folder that the same command left unfinished with the same `settings` is taken up again. With other settings its
@@ -126,7 +131,8 @@ class Stored:
     """A finished folder, opened for reading."""
 
     def __init__(self, folder: str | Path, command: str) -> None:
-        self.path, noun = Path(folder).expanduser(), NOUNS[command]
+        self.path = Path(folder).expanduser()
+        noun = NOUNS[command]
         if not self.path.is_dir():
             raise RobolearnError(f"there is no {noun} at {self.path}: no such folder")
         if not (self.path / MANIFEST).exists():
@@ -134,11 +140,9 @@ class Stored:
             raise RobolearnError(f"{self.path} is not a {noun}: {cause}")
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
-            made_by, self.version, self.checksums = (
-                manifest["command"],
-                int(manifest["version"]),
-                dict(manifest.get("files", {})),
-            )
+            made_by = manifest["command"]
+            self.version = int(manifest["version"])
+            self.checksums = dict(manifest.get("files", {}))
         except (ValueError, KeyError, TypeError):
             raise RobolearnError(f"{self.path / MANIFEST} is damaged") from None
         if made_by != command:
@@ -159,12 +163,12 @@ class Stored:
 
 def newest(command: str) -> Path | None:
     """The folder under outputs/ that `command` finished last, sweep jobs included."""
-    finished = []
+    finished: dict[Path, float] = {}
     for path in (*OUTPUTS.glob(f"*/{MANIFEST}"), *OUTPUTS.glob(f"*/*/{MANIFEST}")):
         try:
             manifest = json.loads(path.read_bytes())
             if manifest["command"] == command:
-                finished.append((float(manifest["finished"]), path.parent))
+                finished[path.parent] = float(manifest["finished"])
         except (OSError, ValueError, KeyError, TypeError):
             continue  # not ours, or damaged
-    return max(finished)[1] if finished else None
+    return max(finished, key=finished.__getitem__, default=None)

@@ -1,19 +1,19 @@
 """From the paths that a user gives to complete logs, each with commands and poses."""
 
 from pathlib import Path
-from typing import Any
 
 from robolearn.config.commands import FitSettings
-from robolearn.errors import RobolearnError
-from robolearn.formats.bags import is_bag, read_bag
+from robolearn.formats.bags import read_bag
 from robolearn.formats.clocks import on_one_clock
 from robolearn.formats.streams import Streams
 from robolearn.formats.tables import read_table
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.ros.bags import is_bag
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".txt")
 
 
-def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
+def read_logs(paths: object, settings: FitSettings) -> list[Streams]:
     """`paths` is a bag, a table, a folder of either, or a list of those. Files with half a log are paired in order."""
     files = [
         file
@@ -22,7 +22,9 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
     ]
     tables = [file for file in files if not is_bag(file)]
     names = dict(zip(tables, _column_names(settings.columns, len(tables))))
-    whole, commanding, locating = [], [], []
+    whole: list[Streams] = []
+    commanding: list[Streams] = []
+    locating: list[Streams] = []
     for file in files:
         parts = (
             read_table(file, names[file], settings)
@@ -37,7 +39,8 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
     notes: tuple[str, ...] = ()
     if whole and len(commanding) != len(locating):  # as in a split bag, for a part in which the robot stood idle
         notes = tuple(f"left out {each.source}, which lacks commands or poses" for each in commanding + locating)
-        commanding = locating = []
+        commanding.clear()
+        locating.clear()
     if len(commanding) > len(locating):
         raise RobolearnError(
             f"{commanding[-1].source} has no poses: record the odometry too (nav_msgs/Odometry, or columns "
@@ -53,8 +56,8 @@ def read_logs(paths: Any, settings: FitSettings) -> list[Streams]:
         whole.append(
             Streams(f"{told.source} with {seen.source}", told.commands, seen.poses, told.notes + seen.notes, seen.clock)
         )
-    whole[0] = whole[0]._replace(notes=whole[0].notes + notes)
-    return [piece for log in whole for piece in on_one_clock(log)]
+    first, *others = whole
+    return [piece for log in (first._replace(notes=first.notes + notes), *others) for piece in on_one_clock(log)]
 
 
 def _files(path: Path) -> list[Path]:
@@ -68,7 +71,7 @@ def _files(path: Path) -> list[Path]:
     return inside
 
 
-def _column_names(columns: Any, tables: int) -> list[list[str] | None]:
+def _column_names(columns: object, tables: int) -> list[list[str] | None]:
     if columns is None:
         return [None] * tables
     if not isinstance(columns, list) or not columns:

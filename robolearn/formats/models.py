@@ -12,7 +12,9 @@ from robolearn.models.inverse import InverseProjection
 from robolearn.models.projection import Projection
 from robolearn.models.robot_model import RobotModel
 
-LIMITS, WEIGHTS, OBJECTION = "limits.yaml", "model.safetensors", "objection.txt"
+LIMITS = "limits.yaml"
+WEIGHTS = "model.safetensors"
+OBJECTION = "objection.txt"
 
 
 def save_model(folder: Draft, model: RobotModel) -> None:

@@ -1,8 +1,9 @@
 """Training runs on disk: settings, weights with their scalers, and the exploration data."""
 
 import dataclasses
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 from torch import Tensor, nn
@@ -11,15 +12,21 @@ from robolearn.config.robot import Limits
 from robolearn.config.schema import build
 from robolearn.config.training import TrainSettings, train_settings
 from robolearn.control.controller import Controller
-from robolearn.control.rollout import Trace
+from robolearn.control.policy import Policy
+from robolearn.control.setup import Networks, Setup
+from robolearn.control.trace import Trace
 from robolearn.formats.folders import Draft, Stored
+from robolearn.formats.migration import migrate
 from robolearn.formats.tensors import as_yaml, packed, unpacked
+from robolearn.learning.recipe import Recipe
 from robolearn.models.guide import Guide
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
-from robolearn.tasks.loading import make_task
+from robolearn.recipes.choice import make_recipe
 
-CONFIG, WEIGHTS, EXPLORATION = "config.yaml", "weights.safetensors", "exploration.safetensors"
+CONFIG = "config.yaml"
+WEIGHTS = "weights.safetensors"
+EXPLORATION = "exploration.safetensors"
 
 
 class Run(NamedTuple):
@@ -27,18 +34,19 @@ class Run(NamedTuple):
 
     folder: Path
     settings: TrainSettings
+    recipe: Recipe
     controller: Controller
 
+    def policy(self) -> Policy:
+        return self.recipe.policy(self.controller)
 
-def save_run(folder: Draft, settings: TrainSettings, controller: Controller, exploration: Trace) -> None:
-    limits = dataclasses.asdict(controller.task.limits)
-    folder.write(
-        CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=controller.lookahead, noise=controller.noise)
-    )
-    networks = {name: getattr(controller, name) for name in ("value", "positive_value", "opponent", "risk")}
-    networks["guide"] = controller.task.guide
-    weights = {name: network.state_dict() for name, network in networks.items() if network is not None}
-    folder.write(WEIGHTS, packed(projection=controller.projection.tensors(), **weights))
+
+def save_run(folder: Draft, settings: TrainSettings, setup: Setup, exploration: Trace) -> None:
+    limits = dataclasses.asdict(setup.task.limits)
+    folder.write(CONFIG, as_yaml(settings, out=None, limits=limits, lookahead=setup.lookahead, noise=setup.noise))
+    modules = {**setup.networks._asdict(), "guide": setup.observer.guide}
+    weights = {name: module.state_dict() for name, module in modules.items() if module is not None}
+    folder.write(WEIGHTS, packed(projection=setup.projection.tensors(), **weights))
     runs = {name: getattr(exploration, name) for name in ("commands", "run", "step", "outcome")}
     motions = {str(index): robot.motion for index, robot in enumerate(exploration.measured.robots)}
     folder.write(EXPLORATION, packed(runs=runs, motion=motions))
@@ -48,39 +56,31 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
     """The run in `folder`. `source` says where a user's task class is now, if its file has moved."""
     stored = Stored(folder, "train")
     values = yaml.safe_load(stored.read(CONFIG))
-    limits, lookahead, noise = build(Limits, values.pop("limits")), values.pop("lookahead"), values.pop("noise")
-    if stored.version == 1:
-        _migrate(values)
+    limits = build(Limits, values.pop("limits"))
+    lookahead = values.pop("lookahead")
+    noise = values.pop("noise")
+    migrate(values, stored.version)
     if source:
         values["task"]["source"] = source
-    settings, weights = train_settings(values), unpacked(stored.read(WEIGHTS))
+    settings = train_settings(values)
 
-    def value(tensors: dict[str, Tensor]) -> nn.Module:
-        if settings.value.name == "rbf_ce":
-            from robolearn.baseline.value import RbfValue  # with much of scipy, which takes 0.3 s
-
-            return RbfValue(tensors)
-        return Mlp.restored(tensors)
-
-    task = make_task(settings.learned_task, settings.robot, limits)
-    task.guide = Guide(weights["guide"]) if "guide" in weights else None
-    controller = Controller(
-        task,
-        Projection.restored(weights["projection"]),
-        value(weights["value"]),
-        lookahead,
-        value(weights["positive_value"]) if "positive_value" in weights else None,
-        Mlp.restored(weights["opponent"]) if "opponent" in weights else None,
-        noise,
+    weights = unpacked(stored.read(WEIGHTS))
+    restored_value = _value_class(settings)
+    networks = Networks(
+        value=restored_value(weights["value"]),
+        positive_value=restored_value(weights["positive_value"]) if "positive_value" in weights else None,
+        opponent=Mlp.restored(weights["opponent"]) if "opponent" in weights else None,
+        risk=Mlp.restored(weights["risk"]) if "risk" in weights else None,
     )
-    controller.risk = Mlp.restored(weights["risk"]) if "risk" in weights else None
-    return Run(stored.path, settings, controller)
+    recipe = make_recipe(settings.learned_task, settings.robot, limits)
+    observer = recipe.observer(Guide(weights["guide"]) if "guide" in weights else None)
+    controller = recipe.controller(observer, Projection.restored(weights["projection"]), networks, lookahead, noise)
+    return Run(stored.path, settings, recipe, controller)
 
 
-def _migrate(values: dict[str, Any]) -> None:
-    """Bring the settings of format 1 up to date. It counted time in steps of 0.1 s."""
-    for group, key in (("task", "hold"), ("task", "lookahead"), ("method", "lookahead")):
-        steps = values[group].pop(key)
-        values[group][f"{key}_time"] = steps and steps / 10
-    values["task"]["spread"] = values["task"]["smoothness"] = 0.0
-    values["task"]["braking"] = False  # V was learned without the check, and might stall against it
+def _value_class(settings: TrainSettings) -> Callable[[Mapping[str, Tensor]], nn.Module]:
+    if settings.value.name == "rbf_ce":
+        from robolearn.baseline.value import RbfValue  # with much of scipy, which takes 0.3 s
+
+        return RbfValue
+    return Mlp.restored

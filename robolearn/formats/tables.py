@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from robolearn.config.commands import FitSettings
-from robolearn.errors import RobolearnError
 from robolearn.formats.columns import ANGLE_UNITS, TIME_UNITS, Column, assigned, recognised
-from robolearn.formats.streams import MOST_SAMPLES, Array, Streams, yaw_of
+from robolearn.formats.streams import MOST_SAMPLES, Streams
+from robolearn.runtime.arrays import Array
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.ros.messages import yaw_of
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 HEADER_WITHIN = 50  # lines
@@ -50,33 +52,31 @@ def read_table(path: Path, names: Sequence[str] | None, settings: FitSettings) -
             return values[role] + values[fraction] / 1e9
         return scaled(role, columns[role].unit or _time_unit(path, values[role], stated, strict=role == "t"))
 
-    time, angle = clock("t", "nanosec", settings.time_unit), ANGLE_UNITS[settings.angle_unit or "rad"]
+    time = clock("t", "nanosec", settings.time_unit)
+    angle = ANGLE_UNITS[settings.angle_unit or "rad"]
     _refuse_whole_seconds(path, time)
-    commands, poses = np.full((len(time), 4), np.nan), np.full((len(time), 5), np.nan)
+    commands = np.full((len(time), 4), np.nan)
+    poses = np.full((len(time), 5), np.nan)
     if _has(path, columns, values, "cmd_v", "cmd_w"):
         in_radians = not columns["cmd_w"].unit and np.nanquantile(np.abs(values["cmd_w"]), 0.99) < FASTEST_TURN
-        notes += [f"read '{columns['cmd_w'].name}' in rad/s, as it is too small for degrees"] * bool(
-            in_radians and angle != 1
-        )
+        if in_radians and angle != 1:
+            notes.append(f"read '{columns['cmd_w'].name}' in rad/s, as it is too small for degrees")
         turn = scaled("cmd_w", 1.0 if in_radians else angle)
         commands = np.stack([time, scaled("cmd_v"), turn, clock("command_header", "command_header_nanosec")], 1)
     has_yaw = "yaw" in columns and not np.isnan(values["yaw"]).all()
     if "qz" in columns and "qw" in columns and not (has_yaw and np.isnan(values["qw"]).all()):
         _has(path, columns, values, "qz", "qw")
-        tilt = (np.nan_to_num(values.get(role, np.zeros_like(time))) for role in ("qx", "qy"))
-        values["yaw"], columns["yaw"] = (
-            yaw_of(next(tilt), next(tilt), values["qz"], values["qw"]),
-            columns["qw"]._replace(unit=1.0),
-        )
+        qx, qy = (np.nan_to_num(values.get(role, np.zeros_like(time))) for role in ("qx", "qy"))
+        values["yaw"] = yaw_of(qx, qy, values["qz"], values["qw"])
+        columns["yaw"] = columns["qw"]._replace(unit=1.0)
     if _has(path, columns, values, "x", "y", "yaw"):
         poses = np.stack(
             [time, scaled("x"), scaled("y"), scaled("yaw", angle), clock("pose_header", "pose_header_nanosec")], 1
         )
-    ours, episode = (
-        values.get("robot", np.zeros_like(time)) == 0,
-        np.nan_to_num(values.get("episode", np.zeros_like(time))),
-    )
-    notes += [f"left out {(~ours).sum()} rows whose robot is not 0"] * (not ours.all())
+    ours = values.get("robot", np.zeros_like(time)) == 0
+    episode = np.nan_to_num(values.get("episode", np.zeros_like(time)))
+    if not ours.all():
+        notes.append(f"left out {(~ours).sum()} rows whose robot is not 0")
     rows = np.flatnonzero(ours)[episode[ours].argsort(kind="stable")]
     return [
         Streams(str(path), _filled(commands[each]), _filled(poses[each]), tuple(notes))
@@ -96,7 +96,8 @@ def _one_record_a_line(lines: list[str], separator: str) -> list[str]:
             cells = lines[later].replace('"', "").split(None if separator == " " else separator)
             if lines[index].count('"') % 2 == 0 or sum(bool(NUMBER.fullmatch(cell.strip())) for cell in cells) >= 3:
                 break
-            lines[index], lines[later] = f"{lines[index]} {lines[later]}", ""
+            lines[index] += f" {lines[later]}"
+            lines[later] = ""
         if lines[index].count('"') % 2:
             lines[index] = "".join(lines[index].rsplit('"', 1))
     return lines
@@ -133,7 +134,8 @@ def _numbers(
     path: Path, rows: Iterator[list[str]], first: int, columns: dict[str, Column], names: Sequence[str]
 ) -> dict[str, Array]:
     """The wanted columns, with NaN for blank cells. Empty rows, comments and repeats of the header are passed."""
-    table, marks = [], set()
+    table = []
+    marks = set()
     for line, cells in enumerate(rows, first):
         if not any(map(str.strip, cells)) or COMMENT.match(cells[0]) or cells == names:
             continue
@@ -183,7 +185,8 @@ def _refuse_whole_seconds(path: Path, time: Array) -> None:
 
 def _time_unit(path: Path, time: Array, stated: str | None, strict: bool) -> float:
     """Seconds, unless the user says otherwise or the values are Unix time in a finer unit. Anything else is refused."""
-    rows, time = len(time), np.unique(time[np.isfinite(time)])
+    rows = len(time)
+    time = np.unique(time[np.isfinite(time)])
     if stated or len(time) < 2:
         return TIME_UNITS[stated or "s"]
     for unit, now in EPOCHS.items():

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -31,5 +30,5 @@ def unpacked(content: bytes) -> dict[str, dict[str, Tensor]]:
     return groups
 
 
-def as_yaml(settings: Settings, **more: Any) -> bytes:
+def as_yaml(settings: Settings, **more: object) -> bytes:
     return yaml.safe_dump(dataclasses.asdict(settings) | more, sort_keys=False).encode()

@@ -8,37 +8,40 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.control.rollout import Trace
+from robolearn.control.trace import Trace
 from robolearn.robot.driving import Driving
 from robolearn.robot.state import wrap
+from robolearn.runtime.motion import OURS
 
 HEADER = "episode,t,robot,x,y,yaw,v,w,cmd_v,cmd_w\n"
 FORMAT = "%d,%.3f,%d" + ",%.6f" * 7
 
 
-def _rows(episode: Tensor, time: Tensor, robot: int, motion: Tensor, command: Tensor) -> Tensor:
-    names = torch.stack([episode.double(), time, torch.full_like(episode, robot).double()])
-    return torch.cat([names, motion[:2], wrap(motion[2:3]), motion[3:], command]).T
+def _rows(
+    episode: Tensor, time: Tensor, robot: int, motion: Tensor, command: Tensor, origin: Sequence[float]
+) -> Tensor:
+    x, y, yaw, v, w = motion
+    origin_x, origin_y = origin
+    names = [episode, time, torch.full_like(episode, robot)]
+    columns = [*names, x.double() + origin_x, y.double() + origin_y, wrap(yaw), v, w, *command]
+    return torch.stack([column.double() for column in columns], 1)
 
 
 def write_rows(file: TextIO, trace: Trace, first_episode: int, origin: Sequence[float]) -> None:
     """Append the true states of a trace, with the commands sent in them."""
+    time = trace.step.double() * trace.period
     tables = [
-        _rows(trace.run + first_episode, trace.step.double() * trace.period, index, robot.motion, command)
+        _rows(trace.run + first_episode, time, index, robot.motion, command, origin)
         for index, (robot, command) in enumerate(zip(trace.truth.robots, trace.commands))
     ]
-    table = torch.stack(tables, 1).flatten(0, 1).numpy()
-    table[:, 3:5] += origin
-    np.savetxt(file, table, FORMAT)
+    np.savetxt(file, torch.stack(tables, 1).flatten(0, 1).numpy(), FORMAT)
 
 
 def driving_table(driving: Driving) -> bytes:
     """A whole file of driving data, with one episode for each unbroken stretch."""
-    episode = driving.run.unique(return_inverse=True)[1]
+    _, episode = driving.run.unique(return_inverse=True)
     step = torch.arange(len(episode)) - torch.searchsorted(episode, episode)
-    np.savetxt(
-        file := io.BytesIO(),
-        _rows(episode, step.double() * driving.period, 0, driving.motion, driving.command).numpy(),
-        FORMAT,
-    )
+    rows = _rows(episode, step.double() * driving.period, OURS, driving.motion, driving.command, (0, 0))
+    file = io.BytesIO()
+    np.savetxt(file, rows.numpy(), FORMAT)
     return HEADER.encode() + file.getvalue()

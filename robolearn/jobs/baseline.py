@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import statistics
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -11,18 +10,20 @@ from tqdm import tqdm
 from robolearn.baseline.experiments import Adapted, Trial
 from robolearn.baseline.maze import Maze
 from robolearn.config.baseline import BaselineSettings
+from robolearn.config.schema import Plain
 from robolearn.control.cores import own_threads
-from robolearn.errors import require_extra
 from robolearn.formats.folders import BOARD, draft
 from robolearn.jobs.finished import Finished
 from robolearn.report import maze_plots
 from robolearn.report.board import Board, png
 from robolearn.report.tables import table
+from robolearn.runtime.errors import require_extra
 
 
 @own_threads()
 def run_experiment(settings: BaselineSettings) -> Finished:
-    experiment, seeds = settings.experiment, range(settings.seed, settings.seed + settings.repeats)
+    experiment = settings.experiment
+    seeds = range(settings.seed, settings.seed + settings.repeats)
     if "em" in experiment.methods:
         require_extra("baseline", "sklearn")
     maze = Maze(experiment.size)
@@ -66,7 +67,7 @@ def _log(board: Board, name: str, adapted: Adapted) -> None:
         board.log(f"mse/{name}", error, int(iteration))
 
 
-def _medians(runs: list[Adapted]) -> dict[str, Any]:
+def _medians(runs: list[Adapted]) -> Plain:
     """A singular placement has no finite figures, and JSON no infinity, so those are null."""
 
     def finite(value: float) -> float | None:

@@ -7,8 +7,8 @@ import math
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 from omegaconf import OmegaConf
@@ -20,19 +20,19 @@ from robolearn.bench.recording import wander, write_bag
 from robolearn.config.bench import BenchSettings
 from robolearn.config.commands import DriveSettings
 from robolearn.config.composition import compose
-from robolearn.config.schema import build
+from robolearn.config.schema import Plain, build, plain
 from robolearn.config.training import train_settings
-from robolearn.errors import require_extra
 from robolearn.formats.folders import MANIFEST, draft, write_atomically
 from robolearn.formats.runs import load_run
-from robolearn.jobs.driving import simulated_task
+from robolearn.jobs.driving import simulated_recipe
+from robolearn.jobs.exporting import export_of
 from robolearn.jobs.finished import Finished
 from robolearn.report.bench_report import race_figure, tables
 from robolearn.report.board import png
+from robolearn.runtime.errors import require_extra
 
 RECORDED_SECONDS = 180
 OWN_TASKS = Path(__file__).parent.parent / "bench" / "tasks"
-Record = dict[str, Any]
 
 
 def run_suite(settings: BenchSettings) -> Finished:
@@ -42,47 +42,11 @@ def run_suite(settings: BenchSettings) -> Finished:
         require_extra("logs", "rosbags")
     if suite.peers or suite.drivers:
         require_extra("bench", "stable_baselines3", "pytorch_mppi", "onnxruntime")
-    worlds = read_cylinders(cast(str, settings.cylinders)) if suite.barn else []
-    rows = {
-        label: overrides for label, overrides in suite.rows.items() if settings.only is None or label in settings.only
-    }
-    drives, seeds = _drives(settings), range(settings.seed, settings.seed + suite.seeds)
 
     with draft(settings.out, "bench", suite.name, dataclasses.asdict(settings)) as folder:
-
-        def ours(label: str, seed: int) -> Record:
-            name, threads = f"{label}-{seed}", 1 if settings.jobs > 1 else None
-            earlier = settings.trained and Path(settings.trained, name, MANIFEST).exists()
-            run = Path(settings.trained or "", name) if earlier else folder.path / name
-            overrides = [
-                each.replace("=RECORDED", f"={folder.path / f'model-{seed}'}").replace("OWN_TASKS", str(OWN_TASKS))
-                for each in rows[label]
-            ]
-            trained = measured("train", [*overrides, f"seed={seed}"], run, threads)
-            driving = [f"run={run}", f"seed={seed}", f"episodes={suite.episodes}", "view=none"]
-            driven = {
-                drive: measured("drive", [*driving, *more], folder.path / name / f"drive-{drive}", threads)
-                for drive, more in ({} if suite.drivers else drives).items()
-            }
-            return {"seed": seed, "run": str(run), "train": trained, "drives": driven}
-
-        for seed in seeds if suite.recorded else ():
-            _record_and_fit(suite.recorded, seed, folder.path)
-        with ThreadPoolExecutor(settings.jobs) as pool:
-            pending = {label: [pool.submit(ours, label, seed) for seed in seeds] for label in rows}
-            try:
-                records = {
-                    label: [each.result() for each in tqdm(jobs, label, leave=False, disable=None)]
-                    for label, jobs in pending.items()
-                }
-            finally:
-                pool.shutdown(cancel_futures=True)
-        for label, each in records.items():
-            for record in each:
-                record["drives"] |= _crossings(
-                    settings, record, drives, worlds, folder.path / f"{label}-{record['seed']}"
-                )
-        results = {"suite": suite.name, "rows": records, "peers": _peers(settings, records, folder.path)}
+        bench = Bench(settings, folder.path)
+        records = bench.our_rows()
+        results = {"suite": suite.name, "rows": records, "peers": bench.peers(records)}
         summary = tables(results)
         folder.write("tables.md", f"{summary}\n".encode())
         if suite.peers and not suite.peer_rows:
@@ -91,77 +55,136 @@ def run_suite(settings: BenchSettings) -> Finished:
     return Finished(folder.path, results, f"{summary}\n\nResults: {folder.path}")
 
 
+class Bench:
+    """The work of a suite. Each piece is kept in `folder`, and none is done twice."""
+
+    def __init__(self, settings: BenchSettings, folder: Path) -> None:
+        self.settings = settings
+        self.suite = settings.suite
+        self.folder = folder
+        self.drives = _drives(settings)
+        self.cylinders = settings.cylinders if self.suite.barn else None
+        self.worlds = read_cylinders(self.cylinders) if self.cylinders else []
+
+    def our_rows(self) -> dict[str, list[Plain]]:
+        """For each row, a record of each seed's training and drives."""
+        settings = self.settings
+        seeds = range(settings.seed, settings.seed + self.suite.seeds)
+        labels = [label for label in self.suite.rows if settings.only is None or label in settings.only]
+        for seed in seeds if self.suite.recorded else ():
+            self._record_and_fit(seed)
+        with ThreadPoolExecutor(settings.jobs) as pool:
+            pending = {label: [pool.submit(self._train_and_drive, label, seed) for seed in seeds] for label in labels}
+            try:
+                records = {
+                    label: [job.result() for job in tqdm(jobs, label, leave=False, disable=None)]
+                    for label, jobs in pending.items()
+                }
+            finally:
+                pool.shutdown(cancel_futures=True)
+        for label, row in records.items():
+            for record in row:
+                record["drives"] |= self._crossings(label, record)
+        return records
+
+    def _record_and_fit(self, seed: int) -> None:
+        """Record a flawed pioneer into a bag, and fit a model to that alone."""
+        bag = self.folder / f"bag-{seed}"
+        if not (bag / "metadata.yaml").exists():
+            shutil.rmtree(bag, ignore_errors=True)
+            robot = train_settings(compose("train", {"robot": self.suite.recorded})).robot
+            write_bag(bag, wander(robot, RECORDED_SECONDS, seed))
+        measured("fit", [f"log={bag}", f"seed={seed}"], self.folder / f"model-{seed}", 1)
+
+    def _train_and_drive(self, label: str, seed: int) -> Plain:
+        name = f"{label}-{seed}"
+        threads = 1 if self.settings.jobs > 1 else None
+        run = self.folder / name
+        if self.settings.trained and Path(self.settings.trained, name, MANIFEST).exists():
+            run = Path(self.settings.trained, name)
+        model = self.folder / f"model-{seed}"
+        overrides = [
+            each.replace("=RECORDED", f"={model}").replace("OWN_TASKS", str(OWN_TASKS))
+            for each in self.suite.rows[label]
+        ]
+        trained = measured("train", [*overrides, f"seed={seed}"], run, threads)
+
+        driving = [f"run={run}", f"seed={seed}", f"episodes={self.suite.episodes}", "view=none"]
+        commands = {} if self.suite.drivers else self.drives  # with drivers, they are crossings
+        driven = {
+            drive: measured("drive", [*driving, *more], self.folder / name / f"drive-{drive}", threads)
+            for drive, more in commands.items()
+        }
+        return {"seed": seed, "run": str(run), "train": trained, "drives": driven}
+
+    def _crossings(self, row: str, record: Plain) -> Plain:
+        """Each drive with each of the suite's drivers. All but the first run on the first seed alone."""
+        seed = record["seed"]
+        drivers = self.suite.drivers if seed == self.settings.seed else self.suite.drivers[:1]
+        found = {}
+        for drive, (place, driver) in itertools.product(self.drives, enumerate(drivers)):
+            episodes = (self.suite.peer_episodes if place else None) or self.suite.episodes
+            work = partial(self._cross, record, self.drives[drive], driver, episodes)
+            found[f"{drive}, {driver}"] = _kept(self.folder / f"{row}-{seed}" / f"{drive}-{driver}.json", work)
+        return found
+
+    def _cross(self, record: Plain, overrides: list[str], driver: str, episodes: int) -> Plain:
+        from robolearn.bench.crossing import cross  # with the `bench` extra
+
+        run = load_run(record["run"])
+        drive = build(DriveSettings, plain(OmegaConf.from_dotlist(overrides)))
+        recipe = simulated_recipe(run, drive)
+        exported = export_of(run) if driver == "export" else None
+        if not self.cylinders:
+            return cross(run, recipe.scenario(drive), episodes, driver, record["seed"], exported)
+        chosen = np.linspace(0, len(self.worlds) - 1, min(episodes, len(self.worlds))).round().astype(int).tolist()
+        scenario = cylinder_worlds(recipe.task, [self.worlds[index] for index in chosen], drive)
+        result = cross(run, scenario, len(chosen), driver, record["seed"], exported)
+        return result | {"score": barn_score(self.cylinders, dict(zip(chosen, result["seconds"])))}
+
+    def peers(self, records: dict[str, list[Plain]]) -> dict[str, list[Plain]]:
+        """For each model-free learner, its learning curve on each of its seeds."""
+        suite = self.suite
+        labels = [label for label in suite.peer_rows or list(records)[:1] if label in records]
+        found: dict[str, list[Plain]] = {}
+        for label, (peer, seeds) in itertools.product(labels, suite.peers.items()):
+            name = f"{peer}-{label}" if suite.peer_rows else peer
+            for record in tqdm(records[label][:seeds], peer, leave=False, disable=None):
+                kept = _kept(self.folder / f"{name}-{record['seed']}.json", partial(self._learn, peer, record))
+                found.setdefault(name, []).append(kept)
+        return found
+
+    def _learn(self, peer: str, record: Plain) -> Plain:
+        from robolearn.bench.peers import learning_curve  # with the `bench` extra
+
+        ours = record["train"]
+        seconds = (self.suite.peer_time or math.inf) * ours["process_seconds"]
+        points = learning_curve(peer, load_run(record["run"]), record["seed"], self.suite.peer_steps, seconds)
+        curve = [point._asdict() for point in points]
+        if peer == "dqn_in_p":  # its robot steps are those that P was fitted to
+            curve = [point | {"steps": ours["physics_steps"], "imagined_steps": point["steps"]} for point in curve]
+        return {"seed": record["seed"], "curve": curve}
+
+
 def _drives(settings: BenchSettings) -> dict[str, list[str]]:
     """The suite's drives, with those that name MAP or RECORDING repeated for each file."""
+    files = {"MAP": settings.maps or ["sample"], "RECORDING": settings.recordings or []}
     drives = {}
     for label, overrides in (settings.suite.drives or {"default": []}).items():
         if settings.drives is not None and label not in settings.drives:
             continue
-        mark = next((mark for mark in ("MAP", "RECORDING") if any(mark in each for each in overrides)), "")
-        files = {"MAP": settings.maps or ["sample"], "RECORDING": settings.recordings or [], "": [""]}[mark]
-        for number, file in enumerate(files, 1):  # numbered, as many maps are called map.yaml
-            name = f"{label}-{number}-{Path(file).stem}" if mark else label
-            drives[name] = [each.replace(mark, file) if mark else each for each in overrides]
+        mark = next((mark for mark in files if any(mark in each for each in overrides)), None)
+        if mark is None:
+            drives[label] = list(overrides)
+            continue
+        for number, file in enumerate(files[mark], 1):  # numbered, as many maps are called map.yaml
+            drives[f"{label}-{number}-{Path(file).stem}"] = [each.replace(mark, file) for each in overrides]
     return drives
 
 
-def _record_and_fit(flaws: dict[str, Any], seed: int, folder: Path) -> None:
-    """Record a flawed pioneer into a bag, and fit a model to that alone."""
-    bag = folder / f"bag-{seed}"
-    if not (bag / "metadata.yaml").exists():
-        shutil.rmtree(bag, ignore_errors=True)
-        write_bag(bag, wander(train_settings(compose("train", {"robot": flaws})).robot, RECORDED_SECONDS, seed))
-    measured("fit", [f"log={bag}", f"seed={seed}"], folder / f"model-{seed}", 1)
-
-
-def _kept(path: Path, work: Callable[..., Any], *arguments: Any) -> Any:
+def _kept(path: Path, work: Callable[[], Plain]) -> Plain:
     """The result of slow `work` as JSON has it, done only if `path` does not hold it yet."""
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
-        write_atomically(path, json.dumps(work(*arguments)).encode())
+        write_atomically(path, json.dumps(work()).encode())
     return json.loads(path.read_bytes())
-
-
-def _peers(settings: BenchSettings, records: dict[str, list[Record]], folder: Path) -> dict[str, list[Record]]:
-    suite, found = settings.suite, dict[str, list[Record]]()
-    labels = [label for label in suite.peer_rows or list(records)[:1] if label in records]
-    for label, (peer, seeds) in itertools.product(labels, suite.peers.items()):
-        from robolearn.bench.peers import Point, learning_curve
-
-        for record in tqdm(records[label][:seeds], peer, leave=False, disable=None):
-            run, seed, name = load_run(record["run"]), record["seed"], f"{peer}-{label}" if suite.peer_rows else peer
-            seconds = (suite.peer_time or math.inf) * record["train"]["process_seconds"]
-            points = _kept(folder / f"{name}-{seed}.json", learning_curve, peer, run, seed, suite.peer_steps, seconds)
-            curve = [Point(*point)._asdict() for point in points]
-            if peer == "dqn_in_p":  # its robot steps are those that P was fitted to
-                curve = [
-                    point | {"steps": record["train"]["physics_steps"], "imagined_steps": point["steps"]}
-                    for point in curve
-                ]
-            found.setdefault(name, []).append({"seed": seed, "curve": curve})
-    return found
-
-
-def _crossings(
-    settings: BenchSettings, record: Record, drives: dict[str, list[str]], worlds: list, folder: Path
-) -> Record:
-    """Each drive with each of the suite's drivers. All but the first run on the first seed alone."""
-    suite, found = settings.suite, {}
-    drivers = suite.drivers if record["seed"] == settings.seed else suite.drivers[:1]
-    for (label, overrides), driver in itertools.product(drives.items(), drivers):
-        from robolearn.bench.crossing import cross
-
-        run, values = load_run(record["run"]), cast(dict, OmegaConf.to_container(OmegaConf.from_dotlist(overrides)))
-        drive = build(DriveSettings, values)
-        task = simulated_task(run, drive)
-        episodes = min(
-            suite.episodes if driver == drivers[0] else suite.peer_episodes or suite.episodes,
-            len(worlds) or suite.episodes,
-        )
-        chosen = np.linspace(0, len(worlds) - 1, episodes).round().astype(int).tolist()
-        scenario = cylinder_worlds(task, [worlds[index] for index in chosen], drive) if worlds else task.scenario(drive)
-        result = _kept(folder / f"{label}-{driver}.json", cross, run, scenario, episodes, driver, record["seed"])
-        if worlds:
-            result["score"] = barn_score(cast(str, settings.cylinders), dict(zip(chosen, result["seconds"])))
-        found[f"{label}, {driver}"] = result
-    return found

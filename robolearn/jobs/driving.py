@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -14,85 +13,114 @@ from robolearn.config.commands import DriveSettings
 from robolearn.config.composition import compose
 from robolearn.config.robot import RobotSettings
 from robolearn.config.schema import build
-from robolearn.config.task import task_settings
+from robolearn.config.task import TaskSettings, task_settings
 from robolearn.config.training import train_settings
 from robolearn.control.cores import own_threads
-from robolearn.control.policy import Policy
-from robolearn.errors import RobolearnError
 from robolearn.evaluation.diagnosis import failure_counts, in_words
 from robolearn.evaluation.episodes import Batch, Evaluation, drive_episodes, simulate
 from robolearn.formats import trajectories
 from robolearn.formats.folders import draft, newest
 from robolearn.formats.runs import Run, load_run
 from robolearn.jobs.finished import Finished
+from robolearn.learning.recipe import Recipe
 from robolearn.physics.simulator import Simulator
+from robolearn.recipes.choice import make_recipe
 from robolearn.report.animation import Recorder
 from robolearn.report.window import Window, has_display
 from robolearn.robot.chance import Chance
-from robolearn.tasks.base import Task
-from robolearn.tasks.loading import make_task
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.estimation.robot import RobotReport
 from robolearn.tasks.scenario import Scenario
 
 ANIMATION = "drive.gif"
+
+
+class Tally:
+    """Sums up batches of episodes as they come. It keeps only the `first`, which is a single episode."""
+
+    first: Batch
+
+    def __init__(self, speed: float) -> None:
+        self._speed = speed
+        self._outcomes: list[int] = []
+        self._lengths: list[int] = []
+        self.failures: Counter[str] = Counter()
+        self.stops: Counter[str] = Counter()
+
+    @property
+    def episodes(self) -> int:
+        return len(self._outcomes)
+
+    def add(self, batch: Batch) -> None:
+        if not self.episodes:
+            self.first = batch
+        self._outcomes += batch.trace.outcome.tolist()
+        self._lengths += batch.trace.length.tolist()
+        self.failures += failure_counts(batch.trace, self._speed)
+        self.stops += batch.stops
+
+    def evaluation(self) -> Evaluation:
+        period = self.first.trace.period
+        return Evaluation.of(torch.tensor(self._outcomes), torch.tensor(self._lengths), period, self.first.decision_ms)
+
+    def in_words(self) -> list[str]:
+        lines = [f"{self.evaluation()}. A decision took {self.first.decision_ms:.2f} ms."]
+        if self.failures:
+            lines.append(f"How it fails: {'; '.join(in_words(self.failures, self.episodes))}.")
+        if self.stops:
+            lines.append(f"The control loop stopped the robot as: {', '.join(self.stops)}.")
+        if self.first.estimate is not None:
+            lines.append(f"Estimated in the first episode: {_estimate_in_words(self.first.estimate)}.")
+        return lines
 
 
 @own_threads()
 def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))
-    scenario = simulated_task(run, settings).scenario(settings)
-    trained, simulated = (dataclasses.asdict(each) for each in (run.settings.robot, scenario.task.robot))
-    if changes := [
-        f"{key} {trained[key]} → {new}" for key, new in simulated.items() if new != trained[key] and key != "lidar"
-    ]:
-        print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
-    recorder = Recorder() if view == "gif" else None
+    scenario = simulated_recipe(run, settings).scenario(settings)
+    _say_differences(run.settings.robot, scenario.task.robot)
+    recorder = Recorder(run.recipe.pictured_with_ball) if view == "gif" else None
     if view == "gui":
         batches = _watched(run, scenario, settings)
     else:
-        batches = drive_episodes(run.controller, scenario, settings.episodes, settings.seed, recorder)
+        batches = drive_episodes(run.policy(), scenario, settings.episodes, settings.seed, recorder)
+
     with draft(settings.out, "drive", run.settings.task.name, dataclasses.asdict(settings)) as folder:
-        outcomes: list[int] = []
-        lengths: list[int] = []
-        faults, stops = Counter[str](), Counter[str]()
+        tally = Tally(scenario.task.speed)
         bar = tqdm(total=settings.episodes, unit="episode", leave=False, disable=None)
         with bar, (folder.path / "trajectories.csv").open("w") as table:
             table.write(trajectories.HEADER)
             for batch in batches:
-                if not outcomes:
-                    first = batch
-                trajectories.write_rows(table, batch.trace, len(outcomes), scenario.origin)
-                outcomes += batch.trace.outcome.tolist()
-                stops += batch.stops
-                lengths += batch.trace.length.tolist()
-                faults += failure_counts(batch.trace, scenario.task.speed)
+                trajectories.write_rows(table, batch.trace, tally.episodes, scenario.origin)
+                tally.add(batch)
                 bar.update(len(batch.trace.length))
-        evaluation = Evaluation.of(
-            torch.tensor(outcomes), torch.tensor(lengths), first.trace.period, round(first.decision_ms, 3)
-        )
-        lines = [f"{evaluation}. A decision took {first.decision_ms:.2f} ms."]
-        lines += [f"How it fails: {'; '.join(in_words(faults, settings.episodes))}."] * bool(faults)
-        lines += [f"The control loop stopped the robot as: {', '.join(stops)}."] * bool(stops)
-        lines.append(f"Estimated in the first episode: {_in_words(first.estimate)}.")
-        lines.append(f"Results:   {folder.path}")
+        lines = [*tally.in_words(), f"Results:   {folder.path}"]
         if recorder is not None:
-            gif = recorder.gif(scenario, first.trace.in_world(scenario.starts(settings.seed, [0]).world))
+            gif = recorder.gif(scenario, tally.first.trace.in_world(scenario.starts(settings.seed, [0]).world))
             lines.append(f"Animation: {folder.write(ANIMATION, gif)}")
-        results = dataclasses.asdict(evaluation) | {
-            "failures": dict(faults),
-            "stops": dict(stops),
-            "estimate": first.estimate,
+        results = dataclasses.asdict(tally.evaluation()) | {
+            "failures": dict(tally.failures),
+            "stops": dict(tally.stops),
+            "estimate": tally.first.estimate,
             "run": str(run.folder),
         }
         folder.finish(results)
     return Finished(folder.path, results, "\n".join(lines))
 
 
-def _in_words(estimate: dict[str, Any]) -> str:
-    gains, limits = (
-        "/".join("unlimited" if each is None else f"{each:.2f}" for each in estimate[key].values())
-        for key in ("gain", "acceleration")
-    )
+def _say_differences(trained: RobotSettings, simulated: RobotSettings) -> None:
+    old = vars(trained)
+    changes = [
+        f"{key} {old[key]} → {new}" for key, new in vars(simulated).items() if new != old[key] and key != "lidar"
+    ]
+    if changes:
+        print(f"The simulated robot differs from the one in the run's settings: {', '.join(changes)}.", file=sys.stderr)
+
+
+def _estimate_in_words(estimate: RobotReport) -> str:
+    gains = "/".join(f"{gain:.2f}" for gain in estimate["gain"].values())
+    limits = "/".join("unlimited" if limit is None else f"{limit:.2f}" for limit in estimate["acceleration"].values())
     return f"delay {estimate['delay']:.2f} s; for speed/turn rate, gain {gains} and acceleration {limits}"
 
 
@@ -118,29 +146,41 @@ def _newest_run() -> Path:
     return trained.folder
 
 
-def simulated_task(run: Run, settings: DriveSettings) -> Task:
-    """The task as it is simulated: the run's own, with the overrides applied."""
-    stored, trained = run.settings, dataclasses.asdict(run.settings.robot)
-    another = settings.robot.keys() >= {"mass", "wheel_radius", "track"}  # a whole robot file, not single values
-    changed = ({"width": 0} if "footprint" in settings.robot else {}) | settings.robot  # not the old footprint's width
-    if isinstance(lidar := settings.robot.get("lidar"), dict):
-        changed["lidar"] = trained["lidar"] | lidar
-    robot = build(RobotSettings, settings.robot if another else trained | changed, "robot.")
-    if robot.period != stored.robot.period:
-        raise RobolearnError(f"this run learned robot.period={stored.robot.period:g}; train again for another")
-    options = stored.task.options | settings.task.get("options", {})
-    if unknown := options.keys() - stored.task.options.keys():
+def simulated_recipe(run: Run, settings: DriveSettings) -> Recipe:
+    """That of the task as it is simulated: the run's own, with the overrides applied."""
+    robot = _simulated_robot(run.settings.robot, settings)
+    return make_recipe(_simulated_task(run.settings.task, settings), robot, run.recipe.task.limits)
+
+
+def _simulated_robot(trained: RobotSettings, settings: DriveSettings) -> RobotSettings:
+    overrides = settings.robot
+    is_whole_file = overrides.keys() >= {"mass", "wheel_radius", "track"}
+    values = {} if is_whole_file else dataclasses.asdict(trained)
+    if "footprint" in overrides:
+        values.pop("width", None)  # that of the old footprint
+    old_lidar = values.get("lidar", {})
+    values |= overrides
+    if isinstance(overrides.get("lidar"), dict):
+        values["lidar"] = old_lidar | overrides["lidar"]
+    robot = build(RobotSettings, values, "robot.")
+    if robot.period != trained.period:
+        raise RobolearnError(f"this run learned robot.period={trained.period:g}; train again for another")
+    return robot
+
+
+def _simulated_task(trained: TaskSettings, settings: DriveSettings) -> TaskSettings:
+    options = trained.options | settings.task.get("options", {})
+    if unknown := options.keys() - trained.options.keys():
         raise RobolearnError(f"unknown setting 'task.options.{min(unknown)}'")
-    task = task_settings(dataclasses.asdict(stored.task) | settings.task | {"options": options})
-    if task.name != stored.task.name:
-        raise RobolearnError(f"this run learned {stored.task.name}, and cannot drive {task.name}")
-    return make_task(task, robot, run.controller.task.limits)
+    task = task_settings(dataclasses.asdict(trained) | settings.task | {"options": options})
+    if task.name != trained.name:
+        raise RobolearnError(f"this run learned {trained.name}, and cannot drive {task.name}")
+    return task
 
 
 def _watched(run: Run, scenario: Scenario, settings: DriveSettings) -> Iterator[Batch]:
+    policy = run.policy()
     with Simulator(scenario, Chance(), window=True) as simulator:
         for episode in range(settings.episodes):
             with Window(simulator) as window:
-                yield simulate(
-                    Policy(run.controller), simulator, scenario, settings.seed, range(episode, episode + 1), window
-                )
+                yield simulate(policy, simulator, scenario, settings.seed, range(episode, episode + 1), window)

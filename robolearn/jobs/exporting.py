@@ -3,7 +3,6 @@
 import dataclasses
 import io
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +11,19 @@ from robolearn.config.commands import ExportSettings
 from robolearn.control.cores import own_threads
 from robolearn.control.graph import onnx_bytes
 from robolearn.control.policy import Policy
-from robolearn.errors import RobolearnError, require_extra
-from robolearn.formats.folders import RESULTS, draft, newest
-from robolearn.formats.runs import load_run
-from robolearn.jobs.finished import ENOUGH_SUCCESS, Finished
-from robolearn.navigation.maps import read_map
-from robolearn.runtime.loop import Command
+from robolearn.deploy.runtime import PACKAGE
+from robolearn.formats.folders import MANIFEST, RESULTS, VERSIONS, Draft, draft, newest
+from robolearn.formats.runs import Run, load_run
+from robolearn.jobs.finished import Finished, is_learned
+from robolearn.runtime.arrays import Grid
+from robolearn.runtime.errors import RobolearnError, require_extra
+from robolearn.runtime.exchange import Request
+from robolearn.runtime.exported import GRAPH, MAP, SPEC
+from robolearn.tasks.scenario import Scenario
+from robolearn.worlds.maps import read_map
 
-PACKAGE = Path(__file__).parent.parent
+SOURCE = Path(__file__).parent.parent
 EDITABLE = "params.yaml"  # the one file of an export that has no checksum
-OWN_IMPORT = re.compile(r"^from (robolearn[\w.]*\.(\w+)) import", re.MULTILINE)
 
 
 @own_threads()
@@ -33,59 +35,67 @@ def export(settings: ExportSettings) -> Finished:
     require_extra("export", "onnx", "onnxscript", "onnxruntime")
     if not settings.force and (fault := _unlearned(run.folder)):
         raise RobolearnError(f"{run.folder} {fault}; give force=true to export it anyway")
-    policy, task = Policy(run.controller), run.controller.task
-    if occupancy := settings.map and read_map(settings.map):
-        policy.loop().set_map(*occupancy)  # refuses a map that the controller cannot use
-    scenario, loop = task.scenario(), policy.loop()
-    scenario.prepare(loop, start := scenario.starts(settings.seed, [0]))
-    request = loop.request([robot.motion[:, 0].tolist() for robot in start.robots])
-    assert not isinstance(request, Command)
-    sources = _sources(task.loop.__module__, *(f"robolearn.deploy.{name}" for name in ("runtime", "replay", "node")))
+    policy = run.policy()
+    occupancy = read_map(settings.map) if settings.map else None
+    if occupancy:
+        policy.pilot().set_map(*occupancy)  # refuses a map that the controller cannot use
+    spec = dataclasses.replace(policy.spec, has_map=occupancy is not None)
+    example = _first_request(policy, run.recipe.scenario(), settings.seed)
 
-    with draft(settings.out, "export", task.settings.name, dataclasses.asdict(settings)) as folder:
-        graph = onnx_bytes(run.controller, request)
-        about = policy.about | {
-            "loop": f"{task.loop.__module__.rpartition('.')[2]}:{task.loop.__name__}",
-            "map": bool(occupancy),
-        }
-        folder.write("controller.onnx", graph)
-        folder.write("controller.json", json.dumps(about, indent=2).encode())
-        for name, text in sources.items():
-            folder.write(name, text.encode())
-        for path in filter(Path.is_file, (PACKAGE / "deploy" / "package").iterdir()):
-            folder.write(path.name, path.read_bytes())
-        del folder.checksums[EDITABLE]
-        (folder.path / "ros_node.py").chmod(0o755)
+    with draft(settings.out, "export", spec.task, dataclasses.asdict(settings)) as folder:
+        graph = onnx_bytes(policy, example)
+        folder.write(GRAPH, graph)
+        folder.write(SPEC, spec.to_json().encode())
         if occupancy:
-            np.savez_compressed(file := io.BytesIO(), **occupancy._asdict())
-            folder.write("map.npz", file.getvalue())
+            file = io.BytesIO()
+            np.savez_compressed(file, **occupancy._asdict())
+            folder.write(MAP, file.getvalue())
+        _copy_code(folder)
         results = {"run": str(run.folder), "onnx_bytes": len(graph)}
         folder.finish(results)
-    needs = "numpy, scipy" if any("from scipy" in text for text in _sources(task.loop.__module__).values()) else "numpy"
-    advice = (
+    needs = "numpy, scipy" if spec.navigation else "numpy"
+    summary = (
+        f"Exported {run.folder} to {folder.path}.\n"
         f"Copy that folder to the robot; its runtime.py needs {needs} and onnxruntime. ros_node.py runs it under ROS 2."
     )
-    return Finished(folder.path, results, f"Exported {run.folder} to {folder.path}.\n{advice}")
+    return Finished(folder.path, results, summary)
+
+
+def export_of(run: Run) -> Path:
+    """An export in the run's own folder, which is made only once for each format."""
+    folder = run.folder / f"export-{VERSIONS['export']}"
+    if not (folder / MANIFEST).exists():
+        export(ExportSettings(run=str(run.folder), out=str(folder), force=True))
+    return folder
 
 
 def _unlearned(run: Path) -> str | None:
     try:
         evaluation = json.loads((run / RESULTS).read_bytes())["evaluation"]
-        successes, episodes = int(evaluation["successes"]), int(evaluation["episodes"])
+        successes = int(evaluation["successes"])
+        episodes = int(evaluation["episodes"])
     except (OSError, ValueError, KeyError, TypeError):
         return f"does not say whether it learned, as its {RESULTS} is damaged"
-    return (
-        f"did not learn: {successes} of {episodes} episodes succeeded"
-        if successes < ENOUGH_SUCCESS * episodes
-        else None
-    )
+    return None if is_learned(successes, episodes) else f"did not learn: {successes} of {episodes} episodes succeeded"
 
 
-def _sources(*modules: str) -> dict[str, str]:
-    """The files of some modules and of all that they import from robolearn, rewritten to lie in one folder."""
-    sources: dict[str, str] = {}
-    for module in modules:
-        text = PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text()
-        sources |= _sources(*(match[1] for match in OWN_IMPORT.finditer(text)))
-        sources[f"{module.rpartition('.')[2]}.py"] = OWN_IMPORT.sub(r"from .\2 import", text)
-    return sources
+def _first_request(policy: Policy, scenario: Scenario, seed: int) -> Request[Grid]:
+    """Of an episode, as an example of the graph's inputs."""
+    pilot = policy.pilot()
+    start = scenario.starts(seed, [0])
+    scenario.prepare(pilot, start)
+    request = pilot.loop.request([robot.motion.flatten().tolist() for robot in start.robots])
+    assert isinstance(request, Request), "an episode begins with a decision"
+    return request
+
+
+def _copy_code(folder: Draft) -> None:
+    """The runtime package as it is, the script that loads it, and the files of a ROS package."""
+    runtime = SOURCE / "runtime"
+    for path in sorted(runtime.rglob("*.py")):
+        folder.write(f"{PACKAGE}/{path.relative_to(runtime).as_posix()}", path.read_bytes())
+    for path in (SOURCE / "deploy" / "runtime.py", *(SOURCE / "deploy" / "package").iterdir()):
+        if path.is_file():
+            folder.write(path.name, path.read_bytes())
+    del folder.checksums[EDITABLE]
+    (folder.path / "ros_node.py").chmod(0o755)

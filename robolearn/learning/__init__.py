@@ -1,1 +1,1 @@
-"""Exploration, labels, the fits of P, P- and V, and refinement."""
+"""The learner: it identifies the robot, searches for the target, and learns V. It names no task."""

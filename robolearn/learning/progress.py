@@ -8,7 +8,9 @@ from tqdm import tqdm
 
 class Progress:
     def __init__(self, bar: tqdm, log: TextIO) -> None:
-        self.bar, self.log, self.started = bar, log, time.perf_counter()
+        self.bar = bar
+        self.log = log
+        self.started = time.perf_counter()
 
     def note(self, text: str) -> None:
         print(f"{time.perf_counter() - self.started:6.1f} s  {text}", file=self.log, flush=True)

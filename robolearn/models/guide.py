@@ -10,19 +10,34 @@ from torch import Tensor, nn
 
 from robolearn.models.networks import Mlp, part
 from robolearn.robot.fields import sample
-from robolearn.robot.state import State, rows
+from robolearn.robot.state import Robot, State, rows
+from robolearn.runtime.geometry import Axes
+from robolearn.runtime.rows import Row, Span, Table
 
-PROBES = torch.tensor([[0, 0], [0.5, 0], [0, 0.5], [-0.5, 0], [0, -0.5], [1.2, 0.8], [1.5, 0], [1.2, -0.8]]).T[
-    ..., None
-]
-"""Where the route is read, ahead and to the left, in units of `Guide.reach`."""
+PLACES = ((0, 0), (0.5, 0), (0, 0.5), (-0.5, 0), (0, -0.5), (1.2, 0.8), (1.5, 0), (1.2, -0.8))
+PROBES = torch.tensor(PLACES).T[..., None]
+"""Where the route is read, ahead and to the left, in units of `Guide.reach`. The first is the robot's own place."""
 
-FORECASTS = torch.tensor(
-    [[*place, later] for place in ((0, 0), (2, 0), (1.5, 1.2), (1.5, -1.2), (3.5, 0)) for later in (0, 1, 2.5)]
-).T[..., None]
+HAZARD_PLACES = ((0, 0), (2, 0), (1.5, 1.2), (1.5, -1.2), (3.5, 0))
+FORECASTS = torch.tensor([[*place, later] for place in HAZARD_PLACES for later in (0, 1, 2.5)]).T[..., None]
 """Where a moving hazard's clearance is read, as in `PROBES`, and how many seconds ahead."""
 
 NEAR = 0.5  # metres within which V sees the aim's place at a finer scale, as it does within the aim's own size
+
+
+class Aim(Table[Tensor]):
+    """A mean pose. The cosine and sine shrink where the heading varies."""
+
+    x = Row()
+    y = Row()
+    cos = Row()
+    sin = Row()
+
+    position = Span(x, y)
+
+    @classmethod
+    def at(cls, robot: Robot) -> "Aim":
+        return cls(torch.stack([robot.x, robot.y, robot.yaw.cos(), robot.yaw.sin()]))
 
 
 class Guide(nn.Module):
@@ -30,7 +45,7 @@ class Guide(nn.Module):
     or the place where the next stage begins. If aims move with the context or the clock, `locator` gives them."""
 
     stages: Tensor  # [M, S] each stage's memory; no rows if the memory is not told apart
-    aims: Tensor  # [4, S] each stage's mean aim: x, y, and the mean cosine and sine of the heading there
+    aims: Tensor  # [4, S] each stage's `Aim`
     remaining: Tensor  # [S] metres of route after each stage's aim
     distance: Tensor  # [sheets, rows, columns] along the route: one sheet for each stage, or for each place of an aim
     clearance: Tensor  # [rows, columns] at the best heading
@@ -50,49 +65,48 @@ class Guide(nn.Module):
             return torch.zeros(1, dtype=torch.long)
         return (state.memory[:, None] - self.stages[..., None]).abs().sum(0).min(0).indices
 
-    def aim(self, state: State, stage: Tensor) -> Tensor:
-        return self.aims[:, stage] if self.locator is None else self.locator(circumstances(state))
+    def aim(self, state: State, stage: Tensor) -> Aim:
+        return Aim(self.aims[:, stage] if self.locator is None else self.locator(circumstances(state)))
 
     def _unit(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """Coordinates that run from -1 to 1 across the area."""
-        (left, bottom), (width, height) = (row.unbind(0) for row in self.frame.unbind(0))
+        left, bottom, width, height = self.frame.flatten().unbind(0)
         return (x - left) * (2 / width) - 1, (y - bottom) * (2 / height) - 1
 
-    def _sheet(self, stage: Tensor, aim: Tensor) -> Tensor:
-        return (
-            stage.float()
-            if self.locator is None
-            else sample(self.slots[None], *self._unit(aim[:1], aim[1:2]), mode="nearest")[0]
-        )
+    def _sheet(self, stage: Tensor, aim: Aim) -> Tensor:
+        if self.locator is None:
+            return stage.float()
+        return sample(self.slots[None], *self._unit(aim.x[None], aim.y[None]), mode="nearest").squeeze(0)
 
     def route(self, state: State) -> Tensor:
         """The length of the route from our robot to the target [B], with tight places counting extra."""
-        stage, robot = self.stage(state), state.robot
+        stage = self.stage(state)
         sheet = self._sheet(stage, self.aim(state, stage))
-        return sample(self.distance, *self._unit(robot.x[None], robot.y[None]), sheet)[0] + self.remaining[stage]
+        to_aim = sample(self.distance, *self._unit(state.robot.x[None], state.robot.y[None]), sheet)
+        return to_aim.squeeze(0) + self.remaining[stage]
 
     def features(self, state: State) -> list[Tensor]:
         """The route's slope and the clearance around the robot, and the aim as the robot sees it."""
-        stage, robot, probes = self.stage(state), state.robot, self.reach * PROBES
-        aim, places = self.aim(state, stage), self._unit(*robot.points(*probes.unbind(0)))
-        distance = sample(self.distance, *places, self._sheet(stage, aim))
-        slope = ((distance[1:] - distance[:1]) / probes[:, 1:].norm(dim=0)).clamp(-2.0, 2.0)
+        robot = state.robot
+        axes = robot.axes
+        stage = self.stage(state)
+        aim = self.aim(state, stage)
+
+        probes = self.reach * PROBES
+        places = self._unit(*axes.placed(robot.x, robot.y, *probes.unbind(0)))
+        distances = sample(self.distance, *places, self._sheet(stage, aim))
+        here, around = distances.split_with_sizes([1, len(PLACES) - 1])
+        slope = ((around - here) / probes[:, 1:].norm(dim=0)).clamp(-2.0, 2.0)
         room = (sample(self.clearance[None], *places) / self.reach).clamp(-0.5, 1.5)
-        x, y, cos, sin = aim.unbind(0)
-        dx, dy, own_cos, own_sin = robot.x - x, robot.y - y, robot.yaw.cos(), robot.yaw.sin()
-        offsets = torch.stack(
-            [own_cos * dx + own_sin * dy, own_cos * dy - own_sin * dx, cos * dx + sin * dy, cos * dy - sin * dx]
-        )
-        turned = [cos * own_cos + sin * own_sin, cos * own_sin - sin * own_cos]
-        return [
-            slope,
-            room,
-            distance[0].clamp_max(8 * NEAR),
-            offsets[:2],
-            (offsets / NEAR).tanh(),
-            (offsets / (2 * self.size)).tanh(),
-            *turned,
-        ]
+
+        aim_axes = Axes(aim.cos, aim.sin)
+        dx = robot.x - aim.x
+        dy = robot.y - aim.y
+        along_robot = axes.inward(dx, dy)
+        offsets = torch.stack([*along_robot, *aim_axes.inward(dx, dy)])
+        turned = aim_axes.inward(axes.cos, axes.sin)
+        scaled = [(offsets / NEAR).tanh(), (offsets / (2 * self.size)).tanh()]
+        return [slope, room, here.clamp_max(8 * NEAR), *along_robot, *scaled, *turned]
 
     def forecast(self, state: State, clearance: Callable[[State], Tensor]) -> Tensor:
         """The task's own `clearance` around the robot, now and soon [N, B]. A clock alone tells V little of that."""

@@ -20,17 +20,19 @@ class Mlp(nn.Module):
     def __init__(self, sizes: Sequence[int], chance: Chance) -> None:
         """The last layer starts at zero, so an untrained network adds nothing to what it corrects."""
         super().__init__()
-        shapes = [(after, before) for before, after in itertools.pairwise(sizes)]
-        weights = [chance.normal(*shape) * math.sqrt(1 / shape[1]) for shape in shapes]
-        biases = [0.3 * chance.normal(after, 1) for after, _ in shapes]
+        inputs, *_, outputs = sizes
+        layers = list(itertools.pairwise(sizes))
+        weights = [chance.normal(after, before) * math.sqrt(1 / before) for before, after in layers]
+        biases = [0.3 * chance.normal(after, 1) for _, after in layers]
         weights[-1].zero_()
         biases[-1].zero_()
-        self.weights, self.biases = nn.ParameterList(weights), nn.ParameterList(biases)
+        self.weights = nn.ParameterList(weights)
+        self.biases = nn.ParameterList(biases)
         self.requires_grad_(False)  # only the fit loop needs gradients
         self.layers = list(zip(self.weights, self.biases))  # a ParameterList is slow to iterate
-        self.register_buffer("mean", torch.zeros(sizes[0], 1))
-        self.register_buffer("scale", torch.ones(sizes[0], 1))
-        self.register_buffer("unit", torch.ones(sizes[-1], 1))
+        self.register_buffer("mean", torch.zeros(inputs, 1))
+        self.register_buffer("scale", torch.ones(inputs, 1))
+        self.register_buffer("unit", torch.ones(outputs, 1))
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Tensor]) -> "Mlp":
@@ -49,11 +51,14 @@ class Mlp(nn.Module):
 
     def fold_scalers(self) -> None:
         """Move the scalers into the first and last layers. The function stays the same, and exports to fewer nodes."""
-        (first, first_bias), (last, last_bias) = self.layers[0], self.layers[-1]
+        first, first_bias = self.layers[0]
+        last, last_bias = self.layers[-1]
         first_bias -= first.mul_(self.scale.T) @ self.mean
         last *= self.unit
         last_bias *= self.unit
-        self.mean, self.scale, self.unit = torch.zeros(()), torch.ones(()), torch.ones(())
+        self.mean = torch.zeros(())
+        self.scale = torch.ones(())
+        self.unit = torch.ones(())
 
     def forward(self, inputs: Tensor) -> Tensor:
         hidden = (inputs - self.mean) * self.scale

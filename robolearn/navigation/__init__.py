@@ -1,1 +1,1 @@
-"""All that only the navigate task needs: its worlds, maps, routes, critics and control loop."""
+"""Navigate in torch: its task, critics and recovery, and the training of the people's part of V."""

@@ -16,7 +16,10 @@ CASTERS = 2
 CASTER_GAP = 2e-4
 CHASSIS_HEIGHT = 1.4  # in wheel radii
 TYRE_FRICTION = 3.0
-PAINT = ("0.15 0.42 0.86 1", "0.88 0.29 0.25 1")
+CONTACT_DISTANCE = 8  # in PyBullet's record of a contact
+CONTACT_FORCE = 9
+OUR_PAINT = "0.15 0.42 0.86 1"
+THEIR_PAINT = "0.88 0.29 0.25 1"
 
 
 def _prism(polygon: Sequence[Sequence[float]], height: float) -> str:
@@ -29,16 +32,18 @@ def _prism(polygon: Sequence[Sequence[float]], height: float) -> str:
 
 
 def _urdf(robot: RobotSettings, ours: bool) -> str:
-    radius, length = robot.wheel_radius, robot.length or robot.width
+    radius = robot.wheel_radius
+    length = robot.length or robot.width
     height = CHASSIS_HEIGHT * radius
-    disc = f'<cylinder radius="{robot.width / 2}" length="{height}"/>'
+    if robot.footprint:
+        chassis = '<mesh filename="chassis.obj"/>'
+    elif robot.length:
+        chassis = f'<box size="{length} {robot.width} {height}"/>'
+    else:
+        chassis = f'<cylinder radius="{robot.width / 2}" length="{height}"/>'
     return Template(files("robolearn.sim").joinpath("robot.urdf").read_text()).substitute(
-        chassis=disc
-        if robot.length is None
-        else '<mesh filename="chassis.obj"/>'
-        if robot.footprint
-        else f'<box size="{length} {robot.width} {height}"/>',
-        colour=PAINT[not ours],
+        chassis=chassis,
+        colour=OUR_PAINT if ours else THEIR_PAINT,
         chassis_height=0.3 * radius,
         chassis_mass=0.85 * robot.mass,
         chassis_inertia=0.85 * robot.mass * robot.width**2 / 8,
@@ -71,7 +76,8 @@ class Body:
         pending: Sequence[Sequence[float]],
         ours: bool,
     ) -> None:
-        self.client, self.robot = client, robot
+        self.client = client
+        self.robot = robot
         x, y, self.yaw, v, w = motion
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "robot.urdf")
@@ -108,12 +114,15 @@ class Body:
         """Send (v, w). The command whose dead time is over moves the set point, which the motors track."""
         robot = self.robot
         self.waiting.append(command)
-        limits = (robot.top_speed, robot.acceleration), (robot.top_turn_rate, robot.angular_acceleration)
+        limits = [(robot.top_speed, robot.acceleration), (robot.top_turn_rate, robot.angular_acceleration)]
         for axis, (wanted, (top, acceleration)) in enumerate(zip(self.waiting.popleft(), limits)):
-            change, most = min(max(wanted, -top), top) - self.set_point[axis], acceleration * robot.period
+            change = min(max(wanted, -top), top) - self.set_point[axis]
+            most = acceleration * robot.period
             self.set_point[axis] += min(max(change, -most), most)
-        late, self.steps = self.steps >= robot.steps(robot.late_after), self.steps + 1
-        (left, right), gain = self._wheel_rates(*self.set_point), (late and robot.late_gain) or robot.gain
+        is_late = self.steps >= robot.steps(robot.late_after)
+        gain = robot.late_gain if is_late and robot.late_gain else robot.gain
+        self.steps += 1
+        left, right = self._wheel_rates(*self.set_point)
         torque = 10 * TYRE_FRICTION * robot.mass * robot.wheel_radius  # more than the tyres can pass on
         pybullet.setJointMotorControlArray(
             self.id,
@@ -129,12 +138,11 @@ class Body:
         (x, y, _), (qx, qy, qz, qw) = pybullet.getBasePositionAndOrientation(self.id, self.client)
         yaw = math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy * qy + qz * qz))
         self.yaw += math.remainder(yaw - self.yaw, math.tau)
-        left, right = (
-            joint[1] * self.robot.wheel_radius for joint in pybullet.getJointStates(self.id, MOTORS, self.client)
-        )
+        joints = pybullet.getJointStates(self.id, MOTORS, self.client)
+        left, right = (rate * self.robot.wheel_radius for _, rate, _, _ in joints)
         return x, y, self.yaw, (left + right) / 2, (right - left) / self.robot.track
 
     def touches(self) -> bool:
         """Whether the chassis is in contact with an obstacle or another robot."""
         points = pybullet.getContactPoints(bodyA=self.id, linkIndexA=-1, physicsClientId=self.client)
-        return any(point[8] <= 0 or point[9] > 0 for point in points)  # distance and normal force
+        return any(point[CONTACT_DISTANCE] <= 0 or point[CONTACT_FORCE] > 0 for point in points)

@@ -33,7 +33,8 @@ def lent(array: NDArray[np.generic]) -> Iterator[list]:
     items = array.tolist()
     for index in range(min(len(items), len(_spare_rows)) if array.ndim == 2 else 0):
         row = _spare_rows.pop()
-        row[:], items[index] = items[index], row
+        row[:] = items[index]
+        items[index] = row
     try:
         yield items
     finally:
@@ -47,4 +48,7 @@ with silenced(2):
 __all__ = ["lent", "pybullet", "silenced"]
 
 # Collision groups. Wheels and casters meet only the floor, so the chassis alone is the footprint.
-FLOOR, WHEELS, CHASSIS, OBSTACLE = 1, 2, 4, 8
+FLOOR = 1
+WHEELS = 2
+CHASSIS = 4
+OBSTACLE = 8

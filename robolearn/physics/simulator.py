@@ -2,29 +2,32 @@
 
 from collections.abc import Sequence
 from types import TracebackType
-from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import RobotSettings
-from robolearn.physics.laser import LaserScan, lidar_scan, scan
-from robolearn.physics.world import World
+from robolearn.config.robot import LidarSettings, RobotSettings
+from robolearn.physics.laser import lidar_scan, scan
+from robolearn.physics.world import Start, World
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import Robot, State
-from robolearn.tasks.scenario import Scenario
+from robolearn.runtime.geometry import Pose
+from robolearn.runtime.motion import MOTION_SIZE
+from robolearn.runtime.surroundings import LaserScan
+from robolearn.tasks.scenario import Localiser, Scenario
 
 
 class Simulator(Dynamics):
     """A task's robots in a scenario. Close it, or use it in a `with` block, to free its worlds."""
 
     def __init__(self, scenario: Scenario, chance: Chance, window: bool = False) -> None:
-        self.scenario, self.task, self.chance, self.window = scenario, scenario.task, chance, window
+        self.scenario = scenario
+        self.task = scenario.task
         self.worlds: list[World] = []
-        self.robots: Sequence[RobotSettings] = ()
-        """Each run's robot, where that is not the task's."""
+        self._window = window
+        self.equip(chance)
 
     def __enter__(self) -> "Simulator":
         return self
@@ -36,14 +39,20 @@ class Simulator(Dynamics):
         while self.worlds:
             self.worlds.pop().close()
 
+    def equip(self, chance: Chance, robots: Sequence[RobotSettings] = ()) -> None:
+        """For the next runs: the `chance` of their sensors' noise, and their `robots` if those are not the task's."""
+        self._chance = chance
+        self._robots = robots
+
     def reset(self, state: State) -> State:
-        robots = self.robots or [self.task.robot] * state.size
+        robots = self._robots or [self.task.robot] * state.size
         state = state.with_history(max(robot.steps(robot.dead_time) for robot in robots))
-        self._noise = torch.tensor([[*[robot.position_noise] * 2, robot.yaw_noise, 0, 0] for robot in robots]).T
-        self.worlds += [World(self.window) for _ in range(state.size - len(self.worlds))]
-        for run in range(state.size):
-            starts = [(each.motion[:, run].tolist(), each.pending[..., run].tolist()) for each in state.robots]
-            self.worlds[run].build(self.scenario.scenery(state.take(torch.tensor([run]))), robots[run], starts)
+        spreads = [(robot.position_noise, robot.position_noise, robot.yaw_noise, 0, 0) for robot in robots]
+        self._noise = torch.tensor(spreads).T
+        self.worlds += [World(self._window) for _ in range(state.size - len(self.worlds))]
+        for run, settings in enumerate(robots):
+            starts = [Start(robot.motion[:, run].tolist(), robot.pending[..., run].tolist()) for robot in state.robots]
+            self.worlds[run].build(self.scenario.scenery(state.single(run)), settings, starts)
         return state
 
     def advance(self, robots: Sequence[Robot], commands: Sequence[Tensor], runs: Tensor) -> tuple[Robot, ...]:
@@ -55,22 +64,26 @@ class Simulator(Dynamics):
         )
 
     def measure(self, robots: tuple[Robot, ...], runs: Tensor) -> tuple[Robot, ...]:
-        if (localiser := self.task.localiser) is not None:
-            poses = zip(runs.tolist(), robots[0].motion[:3].T.tolist())
-            ranges = np.stack([scan(self.worlds[run], pose, localiser.bearings.numpy()) for run, pose in poses], 1)
-            robots = (localiser.locate(robots[0], torch.from_numpy(ranges).float()), *robots[1:])
+        if (localiser := self.scenario.localiser) is not None:
+            ours, *others = robots
+            robots = (self._located(localiser, ours, runs), *others)
         if not self._noise.any():
             return robots
         return tuple(
-            robot.with_motion(robot.motion + self._noise[:, runs] * self.chance.normal(5, len(runs)))
+            robot.with_motion(robot.motion + self._noise[:, runs] * self._chance.normal(MOTION_SIZE, len(runs)))
             for robot in robots
         )
 
-    def scan(self, run: int, state: State) -> LaserScan:
-        """What the scenario's lidar reports in a run, whose true state is a single `state`."""
-        assert self.scenario.lidar is not None
-        pose = cast(tuple[float, float, float], tuple(state.robot.motion[:3, 0].tolist()))
-        return lidar_scan(self.worlds[run], self.scenario.lidar, pose, self.scenario.movers(state), self.chance)
+    def _located(self, localiser: Localiser, robot: Robot, runs: Tensor) -> Robot:
+        bearings = localiser.bearings.numpy()
+        poses = zip(runs.tolist(), robot.pose.T.tolist())
+        ranges = np.stack([scan(self.worlds[run], Pose(*pose), bearings) for run, pose in poses], 1)
+        return localiser.locate(robot, torch.from_numpy(ranges).float())
+
+    def scan(self, run: int, lidar: LidarSettings, state: State) -> LaserScan:
+        """What a lidar reports in a run, whose true state is a single `state`."""
+        pose = Pose(*state.robot.pose.flatten().tolist())
+        return lidar_scan(self.worlds[run], lidar, pose, self.scenario.movers(state), self._chance)
 
     def contacts(self, runs: Tensor) -> Tensor:
         return torch.tensor([self.worlds[run].touched for run in runs.tolist()])

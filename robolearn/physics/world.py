@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +10,20 @@ from robolearn.config.robot import RobotSettings, steps_in
 from robolearn.physics.body import Body
 from robolearn.physics.bullet import CHASSIS, FLOOR, OBSTACLE, WHEELS, lent, pybullet, silenced
 from robolearn.robot.scenery import Box, Shape, corners
+from robolearn.runtime.motion import OURS
 
 LONGEST_SUBSTEP = 0.02  # physics runs at 50 Hz or more
 WALL_HEIGHT = 0.4
 WALL_COLOUR = (0.42, 0.46, 0.53, 1)
 MOST_SOLIDS = 32  # more shapes than this become meshes, which PyBullet builds and steps far faster
 MESH_EDGES = 8000  # PyBullet limits the size of one mesh
+
+
+class Start(NamedTuple):
+    """How a robot begins."""
+
+    motion: Sequence[float]
+    pending: Sequence[Sequence[float]]  # the commands sent before, oldest first
 
 
 class World:
@@ -32,14 +41,10 @@ class World:
             with silenced(1):
                 pybullet.disconnect(self.client)
 
-    def build(
-        self,
-        shapes: Sequence[Shape],
-        robot: RobotSettings,
-        starts: Sequence[tuple[Sequence[float], Sequence[Sequence[float]]]],
-    ) -> None:
-        """Build everything anew, which alone is reproducible. `starts` has each robot's motion and pending commands."""
-        client, self.substeps = self.client, steps_in(robot.period, LONGEST_SUBSTEP)
+    def build(self, shapes: Sequence[Shape], robot: RobotSettings, starts: Sequence[Start]) -> None:
+        """Build everything anew, which alone is reproducible."""
+        client = self.client
+        self.substeps = steps_in(robot.period, LONGEST_SUBSTEP)
         pybullet.resetSimulation(physicsClientId=client)
         pybullet.setGravity(0, 0, -9.81, client)
         pybullet.setPhysicsEngineParameter(
@@ -60,7 +65,7 @@ class World:
             self._add_meshes(shapes)
             if self.window:
                 self._add_roofs(shapes)
-        self.bodies = [Body(client, robot, *start, ours=index == 0) for index, start in enumerate(starts)]
+        self.bodies = [Body(client, robot, *start, ours=index == OURS) for index, start in enumerate(starts)]
         self.touched = False
 
     def _add_solid(self, shape: Shape) -> None:
@@ -116,5 +121,5 @@ class World:
         self.touched = False
         for _ in range(self.substeps):
             pybullet.stepSimulation(self.client)
-            self.touched |= self.bodies[0].touches()
+            self.touched |= self.bodies[OURS].touches()
         return [body.motion() for body in self.bodies]

@@ -2,26 +2,33 @@
 
 import statistics
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from robolearn.config.schema import Plain
 from robolearn.report.tables import table
 
-Results = dict[str, Any]
 REACHED = 0.99
-MEASURES: dict[str, tuple[str, Callable[[list[float]], float]]] = {
-    "mean_time": ("worst mean time", max),
-    "score": ("worst BARN score", min),
-    "drove_into": ("drove into somebody", sum),
-    "least_distance": ("least distance", statistics.median),
-    "decision_ms": ("median ms", statistics.median),
-    "mean_ms": ("mean ms", statistics.median),
-    "slow_ms": ("99% ms", max),
-    "reversals": ("reversals a second", max),
-    "change_v": ("change of v", max),
-    "change_w": ("change of w", max),
+
+
+class Measure(NamedTuple):
+    heading: str
+    over_seeds: Callable[[list[float]], float]
+
+
+MEASURES = {
+    "mean_time": Measure("worst mean time", max),
+    "score": Measure("worst BARN score", min),
+    "drove_into": Measure("drove into somebody", sum),
+    "least_distance": Measure("least distance", statistics.median),
+    "decision_ms": Measure("median ms", statistics.median),
+    "mean_ms": Measure("mean ms", statistics.median),
+    "slow_ms": Measure("99% ms", max),
+    "reversals": Measure("reversals a second", max),
+    "change_v": Measure("change of v", max),
+    "change_w": Measure("change of w", max),
 }
 
 
@@ -30,9 +37,11 @@ def _median(values: Iterable[float | None], of: Callable[[list[float]], float] =
     return of(known) if known else None
 
 
-def tables(results: Results) -> str:
+def tables(results: Plain) -> str:
     """Figures are medians over the seeds unless a heading says otherwise."""
-    training, fits, driving = [], [], []
+    training = []
+    fits = []
+    driving = []
     for label, records in results["rows"].items():
         trains = [record["train"] for record in records]
         seconds = [train["process_seconds"] for train in trains]
@@ -53,7 +62,7 @@ def tables(results: Results) -> str:
         table(["training", "seeds", "most robot steps", "most MB", "seconds", "most seconds"], training),
         table(["V", "held-out error", "fit seconds", "parameters", "share above return", "mean excess"], fits),
         table(
-            ["driving", "episodes", "successes by seed", "collisions", *(MEASURES[key][0] for key in shown)],
+            ["driving", "episodes", "successes by seed", "collisions", *(MEASURES[key].heading for key in shown)],
             [[*row["counts"], *map(row.get, shown)] for row in driving],
         ),
     ]
@@ -77,17 +86,15 @@ def tables(results: Results) -> str:
     return "\n\n".join(parts)
 
 
-def _driving(label: str, drives: list[Results]) -> dict[str, Any]:
+def _driving(label: str, drives: list[Plain]) -> Plain:
     successes = " ".join(str(drive["successes"]) for drive in drives)
-    row: dict[str, Any] = {
-        "counts": [label, drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)]
-    }
+    row: Plain = {"counts": [label, drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)]}
     return row | {
         key: _median((drive[key] for drive in drives), of) for key, (_, of) in MEASURES.items() if key in drives[0]
     }
 
 
-def race_figure(results: Results) -> Figure:
+def race_figure(results: Plain) -> Figure:
     """Success against robot steps and against seconds: a dot for each of our runs, a line for each peer's."""
     figure = Figure((10, 4), dpi=90, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)

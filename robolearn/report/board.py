@@ -5,7 +5,6 @@ import io
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 from PIL import Image
@@ -37,7 +36,7 @@ class Board:
     def __exit__(self, *error: object) -> None:
         self.writer.close()
 
-    def _write(self, **fields: Any) -> None:
+    def _write(self, **fields: object) -> None:
         self.writer.write(Event(wall_time=time.time(), **fields).SerializeToString())
         self.writer.flush()
 
@@ -58,8 +57,8 @@ class Board:
             self.log(name, value, 0)
 
 
-def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _flat(values: Mapping[str, object], prefix: str = "") -> dict[str, int | float | str]:
+    flat: dict[str, int | float | str] = {}
     for key, value in values.items():
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")

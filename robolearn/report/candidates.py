@@ -1,40 +1,51 @@
 """A decision as something to draw: each action's path, coloured by the value of its successor."""
 
+import math
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL import ImageColor
 
-from robolearn.control.controller import Controller, Decision
-from robolearn.control.critics.base import PRIORITY_STEP
+from robolearn.control.critics.base import RANK_STEP
+from robolearn.evaluation.driver import Glimpse
 from robolearn.report import palette
 from robolearn.robot.state import State
+from robolearn.runtime.arrays import Array, Grid
+from robolearn.runtime.motion import OURS
 
 SECONDS = 1.1  # longer than the controller looks ahead, or the robot would hide the paths
 RULED_OUT = ImageColor.getrgb("#f0b9b5")
 
 
 class Fan(NamedTuple):
-    paths: NDArray[np.float32]  # [A, T, 2] sorted so that the chosen one is last
-    colours: NDArray[np.float64]  # [A, 3] from 0 to 255
+    paths: Grid  # [A, T, 2] sorted so that the chosen one is last
+    colours: Array  # [A, 3] from 0 to 255
     value: float
     escaping: bool
+    blocked: bool
 
 
-def fan_of(controller: Controller, measured: State, state: State, decision: Decision) -> Fan:
-    """For a single run. Colours span the values at hand; actions that fail or are not allowed are pale red."""
-    commands = controller.task.commands
-    state = state._replace(robots=(state.robot.with_motion(measured.robot.motion),))  # in the world's frame
-    robot, points = state.repeated(commands.shape[1]).robot, []
-    for _ in range(controller.task.robot.steps(SECONDS)):
-        robot = controller.projection.forward(robot, commands)
-        points.append(torch.stack([robot.x, robot.y], 1))
-    value, safe = decision.scores.value[:, 0], decision.scores.priority[:, 0] > -PRIORITY_STEP / 2
+def fan_of(glimpse: Glimpse) -> Fan | None:
+    """None if nothing was decided. Colours span the values at hand; actions that fail or are forbidden are pale red."""
+    if glimpse.decided is None:
+        return None
+    state, decision = glimpse.decided
+    setup = glimpse.controller.setup
+    commands = setup.task.commands
+    in_the_world = state.robot.with_motion(glimpse.measured.robot.motion)
+    robot = State.of(in_the_world).repeated(commands.shape[-1]).robot
+    points = []
+    for _ in range(setup.task.robot.steps(SECONDS)):
+        robot = setup.projection.forward(robot, commands)
+        points.append(robot.position.T)
+
+    scores = decision.scores
+    value = scores.value.flatten()
+    safe = scores.rank.flatten() > -RANK_STEP / 2
     low, high = value[safe].aminmax() if safe.any() else value.aminmax()
     colours = palette.by_rank(((value - low + 1e-6) / (high - low + 1e-6)).numpy())
     colours[~safe.numpy()] = RULED_OUT
-    chosen = (commands == decision.commands[0]).all(0)
-    order = (decision.scores.total[:, 0] + 100 * PRIORITY_STEP * chosen).argsort().numpy()
-    return Fan(torch.stack(points, 1).numpy()[order], colours[order], float(value[order[-1]]), bool(decision.escaping))
+    chosen = (commands == decision.commands[OURS]).all(0)
+    order = scores.total.flatten().masked_fill(chosen, math.inf).argsort().numpy()
+    paths = torch.stack(points, 1).numpy()
+    return Fan(paths[order], colours[order], float(value[order[-1]]), bool(decision.escaping), bool(scores.blocked))

@@ -23,12 +23,13 @@ def fit_figures(
     left, right = figure.subplots(1, 2)
     ahead = torch.arange(1, len(judged.poses) + 1) * fitted.period
     for (name, model), colour in zip(models.items(), COLOURS):
-        left.plot(ahead, 1000 * model.errors(judged)[0], label=name, color=colour)
+        position_errors, _ = model.errors(judged)
+        left.plot(ahead, 1000 * position_errors, label=name, color=colour)
     left.set(title="Held-out error", xlabel="seconds ahead", ylabel="mean position error (mm)", ylim=(0, None))
     left.legend()
     v, w = fitted.command[:, :: 1 + len(fitted.run) // 5000]
     right.plot(w, v, ".", color=palette.WALL, alpha=0.25)
-    size = limits.most_turn_rate - limits.least_turn_rate, limits.most_speed - limits.least_speed
+    size = (limits.most_turn_rate - limits.least_turn_rate, limits.most_speed - limits.least_speed)
     right.add_patch(Rectangle((limits.least_turn_rate, limits.least_speed), *size, color=palette.TARGET, zorder=0))
     right.set(title="Commands, and the range covered", xlabel="turn rate (rad/s)", ylabel="speed (m/s)")
     yield "errors", figure
@@ -36,7 +37,9 @@ def fit_figures(
     runs, lengths = held_out.run.unique_consecutive(return_counts=True)
     steps = min(int(lengths.max()) - 1, SHOWN_STEPS)
     window = held_out.windows(torch.searchsorted(held_out.run, runs[lengths.argmax(), None]), steps)
-    predicted, time = next(iter(models.values())).predict(window)[1], torch.arange(steps) * fitted.period
+    learned, *_ = models.values()
+    _, predicted = learned.predict(window)
+    time = torch.arange(steps) * fitted.period
     figure = Figure((10, 5), dpi=90, layout="constrained")
     figure.suptitle("The longest held-out stretch, predicted from its commands alone")
     for row, (axes, label) in enumerate(zip(figure.subplots(2, sharex=True), ("speed (m/s)", "turn rate (rad/s)"))):

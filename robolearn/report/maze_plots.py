@@ -10,13 +10,12 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from robolearn.baseline.experiments import Adapted
+from robolearn.baseline.experiments import ERROR, EVALUATIONS, ITERATION, SCORE, Adapted
 from robolearn.baseline.maze import MOVES, Maze
 
 Methods = Mapping[str, Sequence[Adapted]]
 """For each method, its result on each seed. Maps show the first seed."""
 
-ITERATION, EVALUATIONS, SCORE, ERROR = range(4)
 LABELS = ("iteration", "bases tried", "score", "mean squared error")
 MOST_ARROWS = 40  # along a side
 

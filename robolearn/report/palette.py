@@ -3,9 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-FLOOR, GRID, WALL, TARGET, INK = "#f7f8fa", "#e6e9ee", "#4a5260", "#cdeed6", "#1d2430"
-OURS, OPPONENT, SUCCESS, ESCAPE, BALL = "#266bdb", "#e04a40", "#2a9d58", "#e8930c", "#ff8c1a"
+FLOOR = "#f7f8fa"
+GRID = "#e6e9ee"
+WALL = "#4a5260"
 UNSEEN = "#c3c7ce"  # walls, where the robot knows only those that it has scanned
+TARGET = "#cdeed6"
+INK = "#1d2430"
+OURS = "#266bdb"
+OPPONENT = "#e04a40"
+SUCCESS = "#2a9d58"
+ESCAPE = "#e8930c"
+BALL = "#ff8c1a"
+
+PAINTS = (WALL, INK, OURS, OPPONENT, ESCAPE, BALL, GRID, SUCCESS)
+"""What is drawn on the floor and on the target."""
 
 _WORST_TO_BEST = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
 

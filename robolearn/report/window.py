@@ -9,17 +9,17 @@ import time
 import numpy as np
 from PIL import ImageColor
 
-from robolearn.control.controller import Controller, Decision
+from robolearn.evaluation.driver import Glimpse
 from robolearn.physics.bullet import lent, pybullet
 from robolearn.physics.simulator import Simulator
 from robolearn.report import palette
-from robolearn.report.candidates import fan_of
-from robolearn.robot.scenery import Box
+from robolearn.report.candidates import Fan, fan_of
+from robolearn.robot.scenery import Box, Shape
 from robolearn.robot.state import State
-from robolearn.runtime.loop import ControlLoop
 
 ABOVE_FLOOR = 0.03
 DOTS = 3  # drawn for each step of a path, so that dots merge into a line
+LONGEST_TRAIL = 2000  # steps
 
 
 def has_display() -> bool:
@@ -34,11 +34,12 @@ class Window:
     """A spectator for one episode. Closing the window ends the command as Ctrl-C does."""
 
     def __init__(self, simulator: Simulator) -> None:
-        self.simulator = simulator
-        self.trail: list[tuple[float, float]] = []
-        self.trail_colours: list[tuple[int, ...]] = []
-        self.dots = -1
-        self.due = 0.0
+        self._simulator = simulator
+        self._task = simulator.task
+        self._trail: list[tuple[float, float]] = []
+        self._trail_colours: list[tuple[int, ...]] = []
+        self._dots = -1  # PyBullet's number of those on show
+        self._due = 0.0  # the time of the next step
 
     def __enter__(self) -> "Window":
         return self
@@ -48,51 +49,57 @@ class Window:
             raise KeyboardInterrupt from None
         time.sleep(0.5 if error is None else 0)
 
-    def _dress(self, state: State, client: int) -> None:
-        pybullet.removeAllUserDebugItems(client)
-        for feature in (pybullet.COV_ENABLE_GUI, pybullet.COV_ENABLE_MOUSE_PICKING, pybullet.COV_ENABLE_SHADOWS):
-            pybullet.configureDebugVisualizer(feature, 0, physicsClientId=client)
-        task = self.simulator.task
-        floor = Box(float(state.robot.x), float(state.robot.y), 400, 400)
-        markings = task.markings(state) if len(state.robots) == 1 else []
-        for shape, colour, top in [
-            (floor, palette.FLOOR, 0.001),
-            *((each, palette.SUCCESS, 0.004) for each in markings),
-        ]:
-            size = (
-                {"halfExtents": (shape.length / 2, shape.width / 2, top)}
-                if isinstance(shape, Box)
-                else {"radius": shape.radius, "length": 2 * top}
-            )
-            kind = pybullet.GEOM_BOX if isinstance(shape, Box) else pybullet.GEOM_CYLINDER
-            rgba = [*np.array(ImageColor.getrgb(colour)) / 255, 1]
-            visual = pybullet.createVisualShape(
-                kind, rgbaColor=rgba, specularColor=(0, 0, 0), physicsClientId=client, **size
-            )
-            pybullet.createMultiBody(0, -1, visual, (shape.x, shape.y, 0), physicsClientId=client)
+    @property
+    def _client(self) -> int:
+        (world,) = self._simulator.worlds
+        return world.client
 
-    def __call__(
-        self, loop: ControlLoop, controller: Controller, state: State, decided: tuple[State, Decision] | None
-    ) -> None:
-        if decided is None:
+    def __call__(self, glimpse: Glimpse) -> None:
+        if (fan := fan_of(glimpse)) is None:
             return
-        client, shown = self.simulator.worlds[0].client, fan_of(controller, state, *decided)
-        if not self.trail:
-            self._dress(state, client)
-        x, y = float(state.robot.x), float(state.robot.y)
-        self.trail.append((x, y))
-        self.trail_colours.append(ImageColor.getrgb(palette.ESCAPE if shown.escaping else palette.OURS))
-        between = np.linspace(shown.paths[:, :-1], shown.paths[:, 1:], DOTS, endpoint=False, axis=1).reshape(
-            len(shown.paths), -1, 2
-        )
-        points = np.concatenate([between[::-1].reshape(-1, 2), self.trail[-2000:]])
-        colours = np.concatenate([shown.colours[::-1].repeat(between.shape[1], 0), self.trail_colours[-2000:]]) / 255
+        state = glimpse.measured
+        if not self._trail:
+            self._dress(state)
+        here = (float(state.robot.x), float(state.robot.y))
+        self._trail.append(here)
+        self._trail_colours.append(ImageColor.getrgb(palette.ESCAPE if fan.escaping else palette.OURS))
+        self._draw(fan)
+
+        middle = np.mean([(float(robot.x), float(robot.y)) for robot in state.robots], 0)
+        distance = 7 * self._task.robot.radius + 0.8 + 0.8 * math.dist(middle, here)
+        pybullet.resetDebugVisualizerCamera(distance, -25, -62, (*middle, 0), self._client)
+        period = self._task.robot.period
+        time.sleep(max(0, self._due - time.perf_counter()))
+        self._due = max(self._due, time.perf_counter() - period) + period
+
+    def _dress(self, state: State) -> None:
+        pybullet.removeAllUserDebugItems(self._client)
+        for feature in (pybullet.COV_ENABLE_GUI, pybullet.COV_ENABLE_MOUSE_PICKING, pybullet.COV_ENABLE_SHADOWS):
+            pybullet.configureDebugVisualizer(feature, 0, physicsClientId=self._client)
+        self._paint(Box(float(state.robot.x), float(state.robot.y), 400, 400), palette.FLOOR, 0.001)
+        for marking in [] if state.others else self._task.markings(state):
+            self._paint(marking, palette.SUCCESS, 0.004)
+
+    def _paint(self, shape: Shape, colour: str, height: float) -> None:
+        """A flat shape on the floor, for the eye alone."""
+        rgba = [*np.array(ImageColor.getrgb(colour)) / 255, 1]
+        look = {"rgbaColor": rgba, "specularColor": (0, 0, 0), "physicsClientId": self._client}
+        if isinstance(shape, Box):
+            size = (shape.length / 2, shape.width / 2, height)
+            visual = pybullet.createVisualShape(pybullet.GEOM_BOX, halfExtents=size, **look)
+        else:
+            visual = pybullet.createVisualShape(pybullet.GEOM_CYLINDER, radius=shape.radius, length=2 * height, **look)
+        pybullet.createMultiBody(0, -1, visual, (shape.x, shape.y, 0), physicsClientId=self._client)
+
+    def _draw(self, fan: Fan) -> None:
+        """The fan, with the chosen path on top, and the trail."""
+        paths = fan.paths[::-1]
+        dotted = np.linspace(paths[:, :-1], paths[:, 1:], DOTS, endpoint=False, axis=1).reshape(-1, 2)
+        fan_colours = fan.colours[::-1].repeat(len(dotted) // len(paths), 0)
+        points = np.concatenate([dotted, self._trail[-LONGEST_TRAIL:]])
+        colours = np.concatenate([fan_colours, self._trail_colours[-LONGEST_TRAIL:]]) / 255
         raised = np.pad(points, ((0, 0), (0, 1)), constant_values=ABOVE_FLOOR)
+        earlier = self._dots
         with lent(raised) as places, lent(colours) as paints:
-            earlier, self.dots = self.dots, pybullet.addUserDebugPoints(places, paints, 5, physicsClientId=client)
-        pybullet.removeUserDebugItem(earlier, client)
-        others = np.mean([(float(robot.x), float(robot.y)) for robot in state.robots], 0)
-        distance = 7 * self.simulator.task.robot.radius + 0.8 + 0.8 * math.dist(others, (x, y))
-        pybullet.resetDebugVisualizerCamera(distance, -25, -62, (*others, 0), client)
-        time.sleep(max(0, self.due - time.perf_counter()))
-        self.due = max(self.due, time.perf_counter() - (period := controller.projection.period)) + period
+            self._dots = pybullet.addUserDebugPoints(places, paints, 5, physicsClientId=self._client)
+        pybullet.removeUserDebugItem(earlier, self._client)

@@ -28,6 +28,10 @@ class Chance:
         """Whole numbers from 0 to `stop` - 1."""
         return torch.randint(stop, shape, generator=self.generator)
 
+    def columns(self, table: Tensor, count: int) -> Tensor:
+        """`count` of the columns of a table [..., N]."""
+        return table[..., self.integers(table.shape[-1], count)]
+
     def happens(self, probability: float, *shape: int) -> Tensor:
         return torch.rand(shape, generator=self.generator) < probability
 

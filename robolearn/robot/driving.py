@@ -8,6 +8,8 @@ from torch import Tensor
 
 from robolearn.config.robot import LONGEST_DEAD_TIME, steps_in
 from robolearn.robot.kinematics import path, step_between
+from robolearn.robot.state import positions_of
+from robolearn.runtime.motion import POSE, VELOCITY
 
 
 class Windows(NamedTuple):
@@ -24,7 +26,8 @@ class Windows(NamedTuple):
 
     def delayed(self, steps: int) -> Tensor:
         """The command that acts in each step [T, 2, W] after a dead time of whole `steps`."""
-        return self.commands[self.history - steps : self.history - steps + len(self.poses)]
+        first = self.history - steps
+        return self.commands[first : first + len(self.poses)]
 
 
 class Driving(NamedTuple):
@@ -37,16 +40,23 @@ class Driving(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Driving"]) -> "Driving":
-        runs, first = [], 0
+        runs = []
+        first_run = 0
         for part in parts:
-            runs.append(part.run + first)
-            first = int(runs[-1].max()) + 1 if len(part.run) else first
-        return cls(
-            torch.cat([p.motion for p in parts], 1),
-            torch.cat([p.command for p in parts], 1),
-            torch.cat(runs),
-            parts[0].period,
-        )
+            runs.append(part.run + first_run)
+            if len(part.run):
+                first_run += int(part.run.max()) + 1
+        motion = torch.cat([part.motion for part in parts], 1)
+        command = torch.cat([part.command for part in parts], 1)
+        return cls(motion, command, torch.cat(runs), parts[0].period)
+
+    @property
+    def pose(self) -> Tensor:
+        return self.motion[POSE]
+
+    @property
+    def velocity(self) -> Tensor:
+        return self.motion[VELOCITY]
 
     def where(self, mask: Tensor) -> "Driving":
         return Driving(self.motion[:, mask], self.command[:, mask], self.run[mask], self.period)
@@ -56,7 +66,7 @@ class Driving(NamedTuple):
 
     def starts(self, steps: int) -> Tensor:
         """The samples that `steps` more follow in the same run."""
-        return (self.run[:-steps] == self.run[steps:]).nonzero()[:, 0]
+        return positions_of(self.run[:-steps] == self.run[steps:])
 
     def commands_around(self, index: Tensor, offsets: Tensor) -> Tensor:
         """The commands [O, 2, W] sent `offsets` [O] steps from samples `index` [W].
@@ -66,14 +76,14 @@ class Driving(NamedTuple):
         first = torch.searchsorted(self.run, self.run[index])
         wanted = index + offsets[:, None]
         sent = self.command[:, wanted.clamp_min(0)]
-        return torch.where(wanted >= first, sent, self.motion[3:, None, first]).transpose(0, 1).contiguous()
+        return torch.where(wanted >= first, sent, self.velocity[:, None, first]).transpose(0, 1).contiguous()
 
     def windows(self, index: Tensor, steps: int) -> Windows:
         later = index + torch.arange(1, steps + 1)[:, None]
-        moves = step_between(self.motion[:3, (later - 1).flatten()], self.motion[:3, later.flatten()])
+        moves = step_between(self.pose[:, (later - 1).flatten()], self.pose[:, later.flatten()])
         return Windows(
-            self.motion[3:, index],
+            self.velocity[:, index],
             self.commands_around(index, torch.arange(-self.steps(LONGEST_DEAD_TIME), steps)),
             torch.stack(path(moves.unflatten(1, later.shape).transpose(0, 1)), 1),
-            self.motion[3:, later].transpose(0, 1).contiguous(),
+            self.velocity[:, later].transpose(0, 1).contiguous(),
         )

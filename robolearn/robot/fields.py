@@ -1,4 +1,4 @@
-"""Reading grids at points, each run from a sheet of its own."""
+"""Reading grids at points, each run from a sheet of its own. The sheets are read as one tall image."""
 
 import torch
 from torch import Tensor, nn
@@ -12,23 +12,39 @@ def sample(grids: Tensor, across: Tensor, up: Tensor, sheet: Tensor | None = Non
     The coordinates [N, B] run from -1 to 1 across a sheet. Beyond that, its edge continues.
     """
     sheets, height, _ = grids.shape
-    if sheet is not None and sheets > 1:  # the sheets are read as one tall image
-        up = (up.clamp(1 / height - 1, 1 - 1 / height) + (2 * sheet + 1 - sheets)) / sheets
-    image, places = grids.flatten(0, 1)[None, None], torch.stack([across, up], -1)[None]
-    return nn.functional.grid_sample(image, places, mode, "border", align_corners=False).reshape(across.shape)
+    if sheet is not None and sheets > 1:
+        up = (up.clamp(1 / height - 1, 1 - 1 / height) + _sheet_offset(sheet, sheets)) / sheets
+    return _read(grids, torch.stack([across, up], -1), mode)
 
 
 def sample_around(grids: Tensor, to_unit: Tensor, robot: Robot, offsets: Tensor, sheet: Tensor | None = None) -> Tensor:
-    """`sample` at points near robots [N, B], in one product. `offsets` [N, 3] are (ahead, left, 1) in their frames, and
-    `to_unit` [2, 3] takes (x, y, 1) to a sheet's coordinates. Past a sheet's edge, points read the next sheet's."""
-    sheets, (cos, sin), turn = len(grids), (robot.yaw.cos(), robot.yaw.sin()), to_unit[:, :2].T
-    ahead, left = (torch.stack(axis, 1) @ turn for axis in ((cos, sin), (-sin, cos)))
-    middle = torch.stack([robot.x, robot.y], 1) @ turn + to_unit[:, 2]
+    """`sample` at points near robots [N, B], in one product. Past a sheet's edge, points read the next sheet's.
+
+    `offsets` [N, 3] are (ahead, left, 1) in the robots' frames, and `to_unit` [2, 3] takes (x, y, 1) to a sheet's
+    coordinates.
+    """
+    sheets = len(grids)
+    turn, shift = to_unit.T.split_with_sizes([2, 1])
+    axes = robot.axes
+    ahead = torch.stack([axes.cos, axes.sin], 1) @ turn
+    left = torch.stack([-axes.sin, axes.cos], 1) @ turn
+    middle = torch.stack([robot.x, robot.y], 1) @ turn + shift
     if sheet is not None and sheets > 1:
         shrink = torch.tensor([1, 1 / sheets])
-        middle = (middle.clamp(-1, 1) + (2 * sheet[:, None] + 1 - sheets) * torch.tensor([0, 1.0])) * shrink
-        ahead, left = ahead * shrink, left * shrink
-    places = (offsets @ torch.stack([ahead, left, middle]).flatten(1)).reshape(1, len(offsets), -1, 2)
-    return nn.functional.grid_sample(
-        grids.flatten(0, 1)[None, None], places, "bilinear", "border", align_corners=False
-    )[0, 0]
+        middle = (middle.clamp(-1, 1) + _sheet_offset(sheet[:, None], sheets) * torch.tensor([0, 1.0])) * shrink
+        ahead = ahead * shrink
+        left = left * shrink
+    places = offsets @ torch.stack([ahead, left, middle]).flatten(1)
+    return _read(grids, places.reshape(len(offsets), -1, 2), "bilinear")
+
+
+def _sheet_offset(sheet: Tensor, sheets: int) -> Tensor:
+    """From the image's middle to a sheet's, in a sheet's coordinates."""
+    return 2 * sheet + 1 - sheets
+
+
+def _read(grids: Tensor, places: Tensor, mode: str) -> Tensor:
+    """The values [N, B] at `places` [N, B, 2] of the whole image."""
+    image = grids.flatten(0, 1)[None, None]
+    values = nn.functional.grid_sample(image, places[None], mode, "border", align_corners=False)
+    return values.reshape(places.shape[:-1])

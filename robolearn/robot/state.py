@@ -2,17 +2,33 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from robolearn.robot.chance import Chance
+from robolearn.runtime.exchange import Condition
+from robolearn.runtime.geometry import Axes
+from robolearn.runtime.motion import OTHERS, OURS, SPEED, TURN, VELOCITY, YAW, X, Y
 
-NOMINAL = torch.tensor([1.0, 1, 1, 1, 0, 1e3, 1])[:, None]
-"""A robot's condition: its gains in speed and turn rate, and its two accelerations, as shares of its model's; the
-clearance that it keeps beyond the task's; the highest speed that it may be commanded; and 1 unless it has been seen
-to turn without noise."""
+UNLIMITED_SPEED = 1e3
+
+
+def nominal_condition(count: int = 1) -> Condition[Tensor]:
+    """The condition of robots that are as their model has them, and need no extra care."""
+    condition = Condition(torch.zeros(Condition.size, count))
+    condition.strength = 1.0
+    condition.top_speed = UNLIMITED_SPEED
+    condition.noisy = 1.0
+    return condition
+
+
+NOMINAL = nominal_condition().rows
+
+
+def axes_at(yaw: Tensor) -> Axes[Tensor]:
+    return Axes(yaw.cos(), yaw.sin())
 
 
 class Robot(NamedTuple):
@@ -23,7 +39,7 @@ class Robot(NamedTuple):
     yaw: Tensor  # [B] radians, not wrapped
     velocity: Tensor  # [2, B] speed and turn rate
     pending: Tensor  # [K, 2, B] the last K commands, oldest first
-    condition: Tensor  # [7, B] see `NOMINAL`
+    condition_rows: Tensor  # [7, B] see `condition`
 
     @classmethod
     def at(cls, x: Tensor | float, y: Tensor | float, yaw: Tensor | float, v: Tensor | float = 0.0) -> "Robot":
@@ -34,48 +50,69 @@ class Robot(NamedTuple):
     @classmethod
     def of(cls, motion: Tensor, pending: Tensor | None = None, condition: Tensor = NOMINAL) -> "Robot":
         """Robots from a table [5, B] of x, y, yaw, v and w."""
-        pending = motion.new_zeros(0, 2, motion.shape[1]) if pending is None else pending
-        return cls(motion[0], motion[1], motion[2], motion[3:], pending, condition.expand(-1, motion.shape[1]))
+        count = motion.shape[-1]
+        pending = motion.new_zeros(0, 2, count) if pending is None else pending
+        return cls(motion[X], motion[Y], motion[YAW], motion[VELOCITY], pending, condition.expand(-1, count))
 
     @property
     def v(self) -> Tensor:
-        return self.velocity[0]
+        return self.velocity[SPEED]
 
     @property
     def w(self) -> Tensor:
-        return self.velocity[1]
+        return self.velocity[TURN]
+
+    @property
+    def position(self) -> Tensor:
+        """x and y as one table [2, B]."""
+        return torch.stack([self.x, self.y])
+
+    @property
+    def pose(self) -> Tensor:
+        """x, y and yaw as one table [3, B]."""
+        return torch.stack([self.x, self.y, self.yaw])
 
     @property
     def motion(self) -> Tensor:
         """x, y, yaw, v and w as one table [5, B]."""
-        return torch.cat([torch.stack([self.x, self.y, self.yaw]), self.velocity])
+        return torch.cat([self.pose, self.velocity])
+
+    @property
+    def condition(self) -> Condition[Tensor]:
+        return Condition(self.condition_rows)
+
+    @property
+    def axes(self) -> Axes[Tensor]:
+        return axes_at(self.yaw)
 
     def with_motion(self, motion: Tensor) -> "Robot":
         """These robots with their poses and velocities replaced by a table [5, B]."""
-        return Robot.of(motion, self.pending, self.condition)
+        return Robot.of(motion, self.pending, self.condition_rows)
+
+    def with_condition(self, condition: Condition[Tensor]) -> "Robot":
+        return self._replace(condition_rows=condition.rows)
 
     def with_history(self, length: int) -> "Robot":
         """Keep `length` commands. If that many are not known, the robots were told to hold their velocity."""
-        known = self.pending.shape[0]
+        known = len(self.pending)
         if known >= length:
             return self._replace(pending=self.pending[known - length :])
         return self._replace(pending=self.velocity.expand(length, -1, -1))
 
     def after_sending(self, command: Tensor) -> "Robot":
         """These robots with `command` [2, B] as the newest of their pending commands."""
-        if self.pending.shape[0] <= 1:
-            return self._replace(pending=command[None]) if self.pending.shape[0] else self
-        return self._replace(pending=torch.cat([self.pending[1:], command[None]]))
+        known = len(self.pending)
+        if known == 0:
+            return self
+        return self._replace(pending=command[None] if known == 1 else torch.cat([self.pending[1:], command[None]]))
 
     def sees(self, x: Tensor | float, y: Tensor | float) -> tuple[Tensor, Tensor]:
         """Where a point of the world lies in the robot's frame: how far ahead, and how far to the left."""
-        dx, dy, cos, sin = x - self.x, y - self.y, self.yaw.cos(), self.yaw.sin()
-        return cos * dx + sin * dy, cos * dy - sin * dx
+        return self.axes.inward(x - self.x, y - self.y)
 
     def points(self, ahead: Tensor, left: Tensor) -> tuple[Tensor, Tensor]:
         """World coordinates of points given in the robot's frame. Points [N, 1] give results [N, B]."""
-        cos, sin = self.yaw.cos(), self.yaw.sin()
-        return self.x + cos * ahead - sin * left, self.y + sin * ahead + cos * left
+        return self.axes.placed(self.x, self.y, ahead, left)
 
 
 class State(NamedTuple):
@@ -85,33 +122,37 @@ class State(NamedTuple):
     context: Tensor  # [Q, B] fixed for an episode, such as a goal
     memory: Tensor  # [M, B] changes every step, such as an opponent's delayed view
     time: Tensor  # [B] seconds since the episode began
-    world: Any = None  # what the whole batch shares, such as maps
+    world: object = None  # what the whole batch shares, such as maps; only its task knows what it is
 
     @classmethod
     def of(cls, *robots: Robot, context: Sequence[Tensor] = ()) -> "State":
-        nothing = torch.zeros(0, len(robots[0].x))
-        return cls(
-            robots, torch.stack(list(context)).float() if context else nothing, nothing, torch.zeros(len(robots[0].x))
-        )
+        count = len(robots[OURS].x)
+        nothing = torch.zeros(0, count)
+        return cls(robots, torch.stack(list(context)).float() if context else nothing, nothing, torch.zeros(count))
 
     @property
     def robot(self) -> Robot:
         """The robot under our control."""
-        return self.robots[0]
+        return self.robots[OURS]
+
+    @property
+    def others(self) -> tuple[Robot, ...]:
+        return self.robots[OTHERS]
 
     @property
     def size(self) -> int:
-        return self.robot.x.shape[0]
+        return len(self.robot.x)
 
     def tensors(self) -> list[Tensor]:
         return [*(tensor for robot in self.robots for tensor in robot), self.context, self.memory, self.time]
 
     @classmethod
-    def from_tensors(cls, tensors: Sequence[Tensor], world: Any = None) -> "State":
+    def from_tensors(cls, tensors: Sequence[Tensor], world: object = None) -> "State":
         """The inverse of `tensors`."""
+        *of_robots, context, memory, time = tensors
         each = len(Robot._fields)
-        robots = tuple(Robot(*tensors[first : first + each]) for first in range(0, len(tensors) - 3, each))
-        return cls(robots, tensors[-3], tensors[-2], tensors[-1], world)
+        robots = tuple(Robot(*of_robots[first : first + each]) for first in range(0, len(of_robots), each))
+        return cls(robots, context, memory, time, world)
 
     def each(self, function: Callable[[Tensor], Tensor]) -> "State":
         return State.from_tensors([function(tensor) for tensor in self.tensors()], self.world)
@@ -120,12 +161,16 @@ class State(NamedTuple):
         """The runs at integer positions `index`."""
         return self.each(lambda tensor: pick(tensor, index))
 
+    def single(self, position: int) -> "State":
+        """One of the runs, as a batch of one."""
+        return self.take(torch.tensor([position]))
+
     def where(self, mask: Tensor) -> "State":
         """The runs for which `mask` [B] is true."""
-        return self.take(mask.nonzero()[:, 0])
+        return self.take(positions_of(mask))
 
     def with_robot(self, robot: Robot) -> "State":
-        return self._replace(robots=(robot, *self.robots[1:]))
+        return self._replace(robots=(robot, *self.others))
 
     def drawn(self, count: int, chance: Chance) -> "State":
         """`count` of the runs at random."""
@@ -139,9 +184,19 @@ class State(NamedTuple):
         return self._replace(robots=tuple(robot.with_history(length) for robot in self.robots))
 
 
+def positions_of(mask: Tensor) -> Tensor:
+    """Where a `mask` [N] is true."""
+    return mask.nonzero().squeeze(1)
+
+
 def pick(tensor: Tensor, index: Tensor) -> Tensor:
     """Columns `index` of a tensor [..., B]. Gathering is several times faster than `index_select` on this layout."""
     return tensor.gather(-1, index.expand(*tensor.shape[:-1], -1))
+
+
+def in_each_column(table: Tensor, row: Tensor) -> Tensor:
+    """The entries [B] of a table [N, B] at each column's own `row` [B]."""
+    return table.gather(0, row[None]).squeeze(0)
 
 
 def tile(tensor: Tensor, times: int) -> Tensor:
@@ -156,12 +211,16 @@ def rows(tensors: Sequence[Tensor]) -> Tensor:
 
 
 def join(states: Sequence[State]) -> State:
-    """Several batches as one."""
-    return State.from_tensors(
-        [torch.cat(parts, -1) for parts in zip(*(state.tensors() for state in states))], states[0].world
-    )
+    """Several batches as one, in the world of the first."""
+    tensors = [torch.cat(parts, -1) for parts in zip(*(state.tensors() for state in states))]
+    return State.from_tensors(tensors, states[0].world)
 
 
 def wrap(angle: Tensor) -> Tensor:
     """Angles brought into ±π."""
     return angle - (angle / math.tau).round() * math.tau
+
+
+def length_of(dx: Tensor, dy: Tensor) -> Tensor:
+    """`torch.hypot`, which has no ONNX translation."""
+    return (dx.square() + dy.square()).sqrt()

@@ -1,1 +1,1 @@
-"""What counts as success and failure: one file a task."""
+"""What counts as success and failure: the `Task` that users subclass, and the paper's three."""

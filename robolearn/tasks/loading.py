@@ -12,9 +12,9 @@ import numpy as np
 
 from robolearn.config.robot import Limits, RobotSettings
 from robolearn.config.task import TaskSettings
-from robolearn.errors import RobolearnError
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, corners
+from robolearn.runtime.errors import RobolearnError
 from robolearn.tasks.base import Task
 
 AROUND = 3.0  # metres
@@ -38,11 +38,10 @@ def make_task(settings: TaskSettings, robot: RobotSettings, limits: Limits | Non
 
 def _area_around(task: Task) -> Area:
     """For a task that names none: the default area, widened to hold the obstacles and the starts' surroundings."""
-    starts = task.starts(200, Chance("area")).robot.motion[:2].T.numpy()
-    outlines = [point for shape in task.obstacles() for point in corners(shape)]
-    x, y = np.concatenate(
-        [starts - AROUND, starts + AROUND, np.reshape(Task.area, (2, 2)).T, np.reshape(outlines, (-1, 2))]
-    ).T
+    starts = task.starts(200, Chance("area")).robot.position.T.numpy()
+    default = np.reshape(Task.area, (2, 2)).T
+    outlines = np.reshape([point for shape in task.obstacles() for point in corners(shape)], (-1, 2))
+    x, y = np.concatenate([starts - AROUND, starts + AROUND, default, outlines]).T
     return Area(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
 
 
@@ -55,7 +54,8 @@ def _own_class(source: str) -> type[Task]:
         raise RobolearnError(f"the task's class file {path} is gone; if it has moved, give task.source=NEW.py:{name}")
     spec = importlib.util.spec_from_file_location(f"robolearn_task_{path.stem}", path)
     assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     try:
         spec.loader.exec_module(module)
     except Exception as error:

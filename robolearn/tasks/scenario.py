@@ -1,10 +1,9 @@
-"""Where a task's episodes play. The controller learns of it only what `prepare` tells its control loop."""
+"""Where a task's episodes play. The controller learns of it only what `prepare` tells its pilot."""
 
-import copy
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -15,38 +14,48 @@ from robolearn.config.robot import LidarSettings, RobotSettings
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
 from robolearn.robot.scenery import Area, Disc, Shape
-from robolearn.robot.state import State, join
-from robolearn.runtime.loop import ControlLoop
+from robolearn.robot.state import Robot, State, join
+from robolearn.runtime.pilot import Pilot
+from robolearn.tasks.base import Task
+from robolearn.tasks.starts import open_starts
 
-if TYPE_CHECKING:
-    from robolearn.tasks.base import Task
+
+class Localiser(Protocol):
+    """Estimates the pose from the `ranges` [N, B] of a laser along its `bearings` [N]."""
+
+    @property
+    def bearings(self) -> Tensor: ...
+
+    def locate(self, odometry: Robot, ranges: Tensor) -> Robot: ...
 
 
 class Scenario:
     """All episodes play among the task's own obstacles. A subclass may give each its own."""
 
     lidar: LidarSettings | None = None
-    """What the control loops get scans from, if anything."""
+    """What the pilots get scans from, if anything."""
 
     origin: Sequence[float] = (0.0, 0.0)
     """The user's coordinates of the simulation's origin. States are single precision, so they must stay near it."""
 
-    def __init__(self, task: "Task", drive: DriveSettings | None = None) -> None:
-        self.task = copy.copy(task)
+    def __init__(self, task: Task, drive: DriveSettings | None = None, localiser: Localiser | None = None) -> None:
+        self.task = task.with_footprint(outline(task.robot))
         """The task by which episodes are simulated and judged."""
-        self.task.footprint, self.task.exact = outline(task.robot), True
-        self.mixture = drive is not None and drive.mixture
+        self.drive = drive or DriveSettings()
+        self.localiser = localiser
 
     def starts(self, seed: int, numbers: Sequence[int]) -> State:
         """The starts of some episodes. Each depends on nothing but the seed and its number."""
-        return join([self.task.open_starts(1, Chance(seed, "episode", number)) for number in numbers])
+        return join([open_starts(self.task, 1, Chance(seed, "episode", number)) for number in numbers])
 
     def robot(self, seed: int, number: int) -> RobotSettings:
         """An episode's robot: the task's, or in a mixture that robot with flaws drawn at random."""
-        robot, draw = self.task.robot, np.random.default_rng(Chance(seed, "robot", number).seed)
-        if not self.mixture:
+        robot = self.task.robot
+        if not self.drive.mixture:
             return robot
-        gain, strength = robot.gain * draw.uniform(0.7, 1.2), math.exp(draw.uniform(math.log(0.5), math.log(10)))
+        draw = np.random.default_rng(Chance(seed, "robot", number).seed)
+        gain = robot.gain * draw.uniform(0.7, 1.2)
+        strength = math.exp(draw.uniform(math.log(0.5), math.log(10)))
         return dataclasses.replace(
             robot,
             pose_age=robot.pose_age + 0.1 * int(draw.integers(4)),
@@ -59,10 +68,10 @@ class Scenario:
             yaw_noise=draw.uniform(0, math.radians(2)),
         )
 
-    def prepare(self, loop: ControlLoop, state: State) -> None:
-        """Tell a new control loop what a user would, before the episode that begins in a single state."""
-        loop.reset(state.context[:, 0].tolist())
-        loop.time_limit = self.task.step_limit * self.task.robot.period
+    def prepare(self, pilot: Pilot, state: State) -> None:
+        """Tell a new pilot what a user would, before the episode that begins in a single state."""
+        pilot.reset(state.context.flatten().tolist())
+        pilot.time_limit = self.task.step_limit * self.task.robot.period
 
     def scenery(self, state: State) -> Sequence[Shape]:
         """The obstacles in the episode of a single state."""

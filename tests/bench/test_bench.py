@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import QUICK_ARGUMENTS, command, results_of
+from helpers import NAVIGATOR, QUICK_ARGUMENTS, command, results_of
 
 from robolearn import Disc
 from robolearn.bench.barn import cylinder_worlds
@@ -9,6 +9,7 @@ from robolearn.bench.crossing import cross
 from robolearn.formats.runs import load_run
 
 
+@pytest.mark.training
 def test_a_race_has_a_row_for_each_runner_and_a_plot():
     Path("mine/suite").mkdir(parents=True)
     rows = f"rows: {{quick: [task=dribble, {', '.join(QUICK_ARGUMENTS)}]}}"
@@ -25,8 +26,8 @@ def test_a_race_has_a_row_for_each_runner_and_a_plot():
     assert Path("out/race.png").exists()
 
 
-def test_we_and_mppi_get_round_a_row_of_cylinders(navigate_run):
-    run, worlds = load_run(navigate_run), [[Disc(-2.25 + 0.15 * step, 7, 0.075) for step in range(-6, 5)]]
+def test_we_and_mppi_get_round_a_row_of_cylinders():
+    run, worlds = load_run(NAVIGATOR), [[Disc(-2.25 + 0.15 * step, 7, 0.075) for step in range(-6, 5)]]
     for driver in ("eager", "MPPI", "MPPI with ideal kinematics"):
         crossing = cross(run, cylinder_worlds(run.controller.task, worlds), 1, driver)
         assert crossing["successes"] == 1

@@ -53,6 +53,7 @@ def test_help_and_config_errors_do_not_wait_for_torch():
         assert " torch\n" not in done.stderr
 
 
+@pytest.mark.training
 def test_an_unlearned_task_exits_with_three_and_can_still_be_driven():
     Path("mine/robot").mkdir(parents=True)
     Path("mine/robot/tub.yaml").write_text((ROOT / "conf/robot/pioneer.yaml").read_text().replace("pioneer", "tub"))
@@ -65,6 +66,7 @@ def test_an_unlearned_task_exits_with_three_and_can_still_be_driven():
     assert Path("driven/drive.gif").exists()
 
 
+@pytest.mark.training
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_training_is_never_taken_for_finished(ending):
     process = subprocess.Popen(
@@ -83,6 +85,7 @@ def test_a_stopped_training_is_never_taken_for_finished(ending):
     assert ending == signal.SIGKILL or (process.returncode == 130 and "to resume" in message)
 
 
+@pytest.mark.training
 @pytest.mark.parametrize(
     "arguments", [["train", *QUICK_ARGUMENTS], ["drive", f"run={ROOT}/tests/stored/train-1", "view=none", "episodes=2"]]
 )
@@ -94,6 +97,7 @@ def test_a_failed_write_gets_one_line_and_the_command_can_be_repeated(arguments)
     assert Path("full/manifest.json").exists()
 
 
+@pytest.mark.training
 @pytest.mark.parametrize("launcher", ["parallel", "submitit_local"])
 def test_a_sweep_outlives_a_failure_and_ends_with_a_table(launcher):
     done = command("train", "-m", f"hydra/launcher={launcher}", "seed=0,-1,1", *QUICK_ARGUMENTS)

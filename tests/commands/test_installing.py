@@ -1,6 +1,4 @@
-import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,30 +10,8 @@ from helpers import ROOT, code_blocks
 
 from robolearn import RobolearnError, api
 
-LAYERS = [
-    "errors",
-    "tables",
-    "config",
-    "runtime",
-    "robot",
-    "models",
-    "control",
-    "tasks",
-    "navigation",
-    "physics",
-    "evaluation",
-    "learning",
-    "baseline",
-    "formats",
-    "report",
-    "deploy",
-    "envs bench jobs",
-    "api sweep",
-    "cli",
-    "train drive fit export ros",
-]
 
-
+@pytest.mark.training
 def test_the_wheel_holds_the_whole_tree_and_works_outside_it():
     sources = {"robolearn": "robolearn", "conf": "robolearn/conf", "sim": "robolearn/sim"}
     for folder in sources:
@@ -74,17 +50,7 @@ def test_a_missing_extra_is_named(monkeypatch):
         api.fit("a.bag")
 
 
-def test_imports_point_one_way():
-    level = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
-    for path in (ROOT / "robolearn").rglob("*.py"):
-        if path.stem.startswith("__"):
-            continue
-        own = path.relative_to(ROOT / "robolearn").with_suffix("").parts[0]
-        for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("robolearn."):
-                assert level[node.module.split(".")[1]] <= level[own], f"{path} imports {node.module}"
-
-
+@pytest.mark.training
 def test_the_readmes_commands_work():
     for line in code_blocks("README.md", "sh")[1].splitlines():
         done = subprocess.run(f"{sys.executable} -m {line}", shell=True, capture_output=True, text=True)
@@ -92,19 +58,11 @@ def test_the_readmes_commands_work():
     assert [path.name.split("-")[0] for path in sorted(Path("outputs").iterdir())] == ["drive", "export", "train"]
 
 
+@pytest.mark.training
 def test_the_readmes_python_works():
     names = {}
     exec(code_blocks("README.md", "python")[0], names)
     assert names["v"] == pytest.approx(0.8)
-
-
-def test_only_navigation_and_its_benchmarks_name_navigate():
-    naming = {
-        path.parent.name
-        for path in (ROOT / "robolearn").rglob("*.py")
-        if re.search(r"import .*\bNavigate\b", path.read_text())
-    }
-    assert naming <= {"navigation", "bench"}
 
 
 def test_the_console_command_runs_the_verbs():

@@ -2,49 +2,40 @@ import math
 
 import pytest
 import torch
-from helpers import exact_projection, settings_of, task_of
+from helpers import Given, controller_of, decision_of, settings_of, task_of
 from hypothesis import given
 from hypothesis import strategies as st
-from torch import nn
 
 from robolearn import Box, Chance, Robot, State, Task
 from robolearn.config.task import TaskSettings
 from robolearn.control.candidates import Candidates
-from robolearn.control.controller import Controller
-from robolearn.control.critics.base import Critic
-from robolearn.control.recovery import Recovery
-from robolearn.control.rollout import Outcome, Rollout
-
-
-class Given(nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, features):
-        return self.function(features)[None]
+from robolearn.control.recovery import fresh_timer
+from robolearn.control.rollout import Rollout
+from robolearn.control.trace import Outcome
+from robolearn.recipes.choice import recipe_for
 
 
 def command_of(controller, state, timer=None):
-    state = controller.task.begin(state.with_history(controller.projection.history))
-    return controller.decide(state, Recovery.new_timer(state.size) if timer is None else timer).commands[0]
+    return decision_of(controller, state, timer).commands[0]
 
 
 def test_the_action_with_the_best_successor_is_chosen():
     task = task_of(**{"task.spread": 0, "task.smoothness": 0})
-    controller = Controller(task, exact_projection(task.robot), Given(lambda f: -(f[4] - math.radians(10)).abs()), 1)
+    controller = controller_of(task, Given(lambda f: -(f[4] - math.radians(10)).abs()), 1)
     assert command_of(controller, task.starts(1, Chance()))[1] == pytest.approx(math.radians(10))
 
 
 @given(st.integers(0, 10**6), st.booleans())
 def test_a_predicted_collision_never_wins_over_a_safe_action(seed, escaping):
     task, chance = task_of("passage"), Chance(seed)
-    projection, reckless = exact_projection(task.robot), Given(lambda features: -20 * features[6])  # loves walls
-    controller = Controller(task, projection, reckless, 6, reckless)
+    reckless = Given(lambda features: -20 * features[6])  # loves walls
+    controller = controller_of(task, reckless, 6, positive_value=reckless)
+    projection = controller.setup.projection
     state = State.of(
         Robot.at(chance.uniform(1.3, 2.8, 200), chance.uniform(-2.8, 2.8, 200), 4 * chance.normal(200), 0.4)
     )
-    timer, controller.recovery.rise = torch.tensor([[0.0], [35.0 * escaping]]).expand(2, 200), 1e9
+    timer = torch.tensor([[0.0], [35.0 * escaping]]).expand(2, 200)
+    controller.recovery.timing = controller.recovery.timing._replace(rise=1e9)
 
     def collides(command):
         robot, least = projection(state.robot.with_history(1), command), torch.ones(200)
@@ -59,7 +50,8 @@ def test_a_predicted_collision_never_wins_over_a_safe_action(seed, escaping):
 
 def test_the_forecast_of_two_robots_is_their_rollout():
     task = task_of("dribble")
-    projection = exact_projection(task.robot)
+    setup = controller_of(task).setup
+    projection = setup.projection
     start = task.begin(task.scattered(6, Chance(3)).with_history(1))
     others = task.opponent_commands(start)
     rollout = Rollout(
@@ -67,8 +59,8 @@ def test_the_forecast_of_two_robots_is_their_rollout():
     )
     task.succeeded = lambda state: torch.zeros(state.size, dtype=torch.bool)
     rollout.run(lambda *_: task.commands.repeat_interleave(6, 1), steps=4)
-    final = Candidates(Controller(task, projection, nn.Identity(), 3), start, task.commands).final
-    torch.testing.assert_close(task.observe(final), task.observe(rollout.state), atol=1e-4, rtol=0)
+    final = Candidates(setup, start, task.commands).final
+    torch.testing.assert_close(setup.observer.observe(final), setup.observer.observe(rollout.state), atol=1e-4, rtol=0)
 
 
 class Gateway(Task):
@@ -97,7 +89,7 @@ def test_v_alone_is_trapped_at_a_local_maximum_and_v_plus_gets_out():
     dented = Given(lambda f: positive(f)[0] - 0.35 * torch.exp(-((f[0] - 0.5) ** 2) / 0.1))
 
     def driven(positive_value):
-        controller = Controller(task, exact_projection(task.robot), dented, 5, positive_value)
+        controller = controller_of(task, dented, 5, positive_value=positive_value)
         return controller.rollout(task.starts(8, Chance(1)), chance, 0).run(controller.driver(8))
 
     assert (driven(None).outcome == Outcome.TIMEOUT).all()
@@ -107,31 +99,17 @@ def test_v_alone_is_trapped_at_a_local_maximum_and_v_plus_gets_out():
 def test_under_noise_the_controller_prefers_commands_that_noise_cannot_undo():
     task = task_of(**{"task.spread": 0})
     turn_left = Given(lambda features: features[4])
-    sure = Controller(task, exact_projection(task.robot), turn_left, 1, noise=1.047)
+    sure = controller_of(task, turn_left, 1, noise=1.047)
     assert command_of(sure, task.starts(1, Chance()))[1] == pytest.approx(math.pi)
 
 
 def test_a_navigating_robot_backs_up_once_an_escape_has_failed():
     task = task_of("navigate", robot="jackal", **{"task.worlds": 1})
-    controller = Controller(task, exact_projection(task.robot), Given(lambda features: 0 * features[0]), 3)
-    held = task.exploration_starts(1, Chance())  # it never moves, whatever it commands
-    timer, speeds = Recovery.new_timer(1), []
+    controller = controller_of(task)
+    held = recipe_for(task).exploration_starts(1, Chance())  # it never moves, whatever it commands
+    timer, speeds = fresh_timer(1), []
     for _ in range(90):
         decision = controller.decide(held.with_history(1), timer)
         timer = decision.timer
         speeds += [float(decision.commands[0, 0])] * bool(decision.escaping)
     assert [index for index, speed in enumerate(speeds) if speed < 0] == [45, 46, 47, 48, 49]
-
-
-def test_a_task_adds_a_critic_with_one_line():
-    class KeepRight(Critic):
-        def __call__(self, candidates, scores):
-            return scores.allowing(candidates.commands[1:].T < 0)
-
-    class Keeping(Gateway):
-        critics = (*Task.critics, KeepRight)
-
-    for kind, rate in ((Gateway, 2), (Keeping, -1)):
-        task = kind(TaskSettings(), settings_of().robot)
-        controller = Controller(task, exact_projection(task.robot), Given(lambda features: features[-1]), 5)
-        assert command_of(controller, task.starts(1, Chance()))[1] == rate

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 import torch
-from helpers import QUICK, exact_projection, task_of
+from helpers import QUICK, Given, controller_of, decision_of, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +10,6 @@ from robolearn import api
 from robolearn.control import controller
 from robolearn.control.cores import cores, own_threads, shards, shared
 from robolearn.control.processes import spread
-from robolearn.control.recovery import Recovery
 from robolearn.robot.chance import Chance
 
 
@@ -51,13 +50,14 @@ def test_workers_return_results_in_order(two_cores):
 @pytest.mark.parametrize("name", ["dribble", "navigate"])
 def test_a_decision_in_shards_is_the_whole_one(name, monkeypatch):
     task = task_of(name, **({"task.worlds": 2} if name == "navigate" else {}))
-    driver = controller.Controller(task, exact_projection(task.robot), lambda features: features[:1], 3)
-    state = task.begin(task.starts(23, Chance()).with_history(1))
-    whole = driver.decide(state, Recovery.new_timer(23)).scores
+    driver = controller_of(task, Given(lambda features: features[0]))
+    state = task.starts(23, Chance())
+    whole = decision_of(driver, state).scores
     monkeypatch.setattr(controller, "SHARD", 5 * task.commands.shape[1])
-    torch.testing.assert_close(driver.decide(state, Recovery.new_timer(23)).scores, whole, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(decision_of(driver, state).scores, whole, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.training
 def test_the_weights_do_not_depend_on_the_number_of_cores(two_cores):
     settings = QUICK | {"method.runs": 600}
     two = api.train(**settings).folder

@@ -7,14 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from helpers import ROOT
 
 from robolearn import api
 from robolearn.config.commands import DriveSettings
 from robolearn.deploy.runtime import Runtime
-from robolearn.evaluation.episodes import drive_episodes
+from robolearn.evaluation.episodes import simulate
 from robolearn.formats.runs import load_run
+from robolearn.physics.simulator import Simulator
+from robolearn.robot.chance import Chance
+from robolearn.runtime.loop import ControlLoop
+
+pytestmark = pytest.mark.training
 
 ONLY_NUMPY = (
     "import runpy, sys; sys.modules.update(dict.fromkeys(['torch', 'pybullet', 'robolearn', 'scipy', 'yaml', 'PIL']))"
@@ -32,26 +36,73 @@ def exported(request, made_once):
     return export
 
 
-@pytest.mark.parametrize("task", ["corridor", "dribble", "passage", "navigate"])
-def test_the_export_picks_the_actions_of_drive(exported, task):
-    run, folder = exported(task)
-    controller, runtime, same = load_run(run).controller, Runtime(folder), []
-    world = controller.task.scenario(DriveSettings(map="sample" if task == "navigate" else None))
-    for trace, *_ in drive_episodes(controller, world, 6, 0):
-        for episode in trace.run.unique():
-            rows = trace.run == episode
-            runtime.reset()
-            if task == "navigate":
-                runtime.set_goal(*trace.truth.context[:2, rows][:, 0].tolist())
-            *states, last = torch.stack([robot.motion[:, rows] for robot in trace.measured.robots]).permute(2, 0, 1)
-            for state, sent in zip(states, trace.commands[0][:, rows].T.numpy()):
-                same.append(np.allclose(runtime.step(state.numpy())[:2], sent, atol=1e-5))
-                if not same[-1]:  # a tie fell the other way, and the rest of the log is not this robot's
-                    break
-            else:
-                assert runtime.step(last.numpy()) == (0, 0, "at goal")
-    assert np.mean(same) > 0.99
+def driven(run, scenario, number, monkeypatch):
+    """An episode in PyBullet: for each step the arguments of `step`, the command sent, and the scores behind it."""
+    calls, scores = [], []
+    request = ControlLoop.request
+
+    def spy(loop, *arguments):
+        calls.append(arguments)
+        return request(loop, *arguments)
+
+    def spectator(glimpse):
+        scores.append(glimpse.decided and glimpse.decided.decision.scores.total.flatten())
+
+    with monkeypatch.context() as patch, Simulator(scenario, Chance()) as simulator:
+        patch.setattr(ControlLoop, "request", spy)
+        trace = simulate(run.policy(), simulator, scenario, 0, range(number, number + 1), spectator).trace
+    return list(zip(calls, trace.commands[0].T.tolist(), scores))
+
+
+def repeats(runtime, steps):
+    """Whether a runtime sends every command of an episode. It may part from it only where two actions tie."""
+    for arguments, sent, scores in steps:
+        if runtime.step(*arguments)[:2] != pytest.approx(sent, abs=1e-5):
+            best, second = scores.topk(2).values.tolist()
+            assert best - second < 2e-5
+            return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        ("corridor", {}),
+        ("dribble", {}),
+        ("passage", {}),
+        ("navigate", {"map": "sample"}),
+        ("navigate", {"map": "sample", "known": "sample", "sensing": "lidar", "boxes": 3, "people": 2}),
+    ],
+    ids=["corridor", "dribble", "passage", "navigate", "navigate with scans"],
+)
+def test_the_export_sends_the_commands_of_drive(exported, task, settings, monkeypatch):
+    source, folder = exported(task)
+    run = load_run(source)
+    scenario = run.recipe.scenario(DriveSettings(**settings))
+    whole = 0
+    for number in range(3):
+        steps = driven(run, scenario, number, monkeypatch)
+        assert all((scan is not None) == ("sensing" in settings) for (_, _, scan), *_ in steps)
+        runtime = Runtime(folder)
+        scenario.prepare(runtime, scenario.starts(0, [number]))
+        whole += repeats(runtime, steps)
+    assert whole >= 2
+
+
+def test_an_export_holds_the_runtime_unchanged_and_no_path_of_ours(exported):
+    _, folder = exported("corridor")
+
+    def sources(package):
+        return {path.relative_to(package): path.read_bytes() for path in package.rglob("*.py")}
+
+    assert sources(folder / "robolearn_runtime") == sources(ROOT / "robolearn/runtime") != {}
     assert str(ROOT).encode() not in (folder / "controller.onnx").read_bytes()
+
+
+def test_the_runtime_is_imported_from_the_exports_folder(exported):
+    script = f"{ONLY_NUMPY}; from runtime import Runtime; print(Runtime().step([0, 0, 0, 0, 0]).status)"
+    done = subprocess.run([sys.executable, "-Bc", script], cwd=exported("corridor")[1], capture_output=True, text=True)
+    assert done.stdout == "driving\n", done.stderr
 
 
 def test_the_runtime_stops_on_bad_input_and_says_why(exported):
@@ -92,7 +143,7 @@ def test_a_dry_run_needs_only_numpy_and_onnxruntime(exported):
 
 
 def test_a_damaged_or_newer_export_is_refused(exported):
-    for name in ("controller.onnx", "route.py", "map.npz", "loop.py"):
+    for name in ("controller.onnx", "map.npz", "robolearn_runtime/loop.py", "robolearn_runtime/routing/graph.py"):
         shutil.copytree(exported("navigate")[1], "copy", dirs_exist_ok=True)
         Path("copy", name).write_bytes(b"")
         with pytest.raises(ValueError, match=f"{name} is truncated"):

@@ -11,23 +11,23 @@ import torch
 from helpers import QUICK, Kinematic, exact_projection, settings_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from robolearn.learning.identification.coverage import check_identifiable
 from rosbags import rosbag2
 
 from robolearn import api
 from robolearn.bench.recording import write_bag
 from robolearn.config.commands import FitSettings
-from robolearn.errors import RobolearnError
 from robolearn.formats.alignment import aligned
 from robolearn.formats.logs import read_logs
-from robolearn.learning.coverage import check_identifiable
 from robolearn.learning.fitting import Fitter
-from robolearn.learning.identification import fit_response
+from robolearn.learning.identification.projection import fit_response
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
 from robolearn.robot.chance import Chance
 from robolearn.robot.driving import Driving
 from robolearn.robot.state import Robot
-from robolearn.runtime.adaptation import carried
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.motion import carried
 
 
 def recorded(seed=0, delay=2, gain=0.9):

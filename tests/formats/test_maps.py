@@ -6,7 +6,7 @@ import yaml
 from PIL import Image
 
 from robolearn import RobolearnError
-from robolearn.navigation.maps import read_map
+from robolearn.worlds.maps import read_map
 
 GREYS = np.array([[0, 205, 254], [255, 128, 230]], np.uint8)
 FREE = [[True, False, True], [False, False, True]]  # the image's last row is the map's first

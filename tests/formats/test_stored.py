@@ -6,16 +6,16 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from helpers import QUICK, ROOT, runtime_of
+from helpers import QUICK, STORED, runtime_of
 from record_commands import RECORDING, recorded_calls, replayed
 
 from robolearn import api
-from robolearn.control.policy import Policy
+from robolearn.deploy.runtime import Runtime
 from robolearn.formats.runs import load_run
-from robolearn.navigation.terrain import Terrain
-from robolearn.robot.state import Robot
+from robolearn.navigation.mission import Mission
+from robolearn.robot.state import Robot, State
+from robolearn.worlds.terrain import Terrain
 
-STORED = ROOT / "tests" / "stored"
 RUNS = sorted(path.name for path in STORED.glob("train-*"))
 
 
@@ -33,11 +33,11 @@ def recorded(name):
 @pytest.mark.parametrize("name", [name for name in RUNS if not (STORED / name / RECORDING).exists()])
 def test_stored_runs_give_their_recorded_commands(name):
     agent, (states, commands) = api.load(STORED / name), recorded(name)
-    policy = Policy(agent.run.controller)
-    loop, actions = policy.loop(), agent.run.controller.task.commands.T.numpy()
+    policy = agent.run.policy()
+    loop, actions = policy.pilot(), agent.run.controller.task.commands.T.numpy()
     for state, command in zip(states, commands):
         if loop.step(state)[:2] != pytest.approx(command, abs=1e-4):  # only a tie within rounding may differ
-            scores = policy.latest[1].scores.total[:, 0]
+            scores = policy.latest.decision.scores.total[:, 0]
             assert float(scores[np.abs(actions - command).sum(1).argmin()]) == pytest.approx(
                 float(scores.max()), abs=5e-6
             )
@@ -46,7 +46,10 @@ def test_stored_runs_give_their_recorded_commands(name):
 def assert_replays(runtime, name):
     for number, line in enumerate(recorded_calls(STORED / name)):
         result = replayed(runtime, line["call"], line["arguments"])
-        assert result == pytest.approx(line["result"], abs=1e-4), f"call {number}"
+        expected = line["result"]
+        if result == [0, 0, "blocked"] and expected[-1] in ("driving", "escaping"):  # 0.2.0 had no such status
+            expected = [*expected[:2], "blocked"]
+        assert result == pytest.approx(expected, abs=1e-4), f"call {number}"
         if "movers" in line:
             assert len(runtime.movers()) == line["movers"], f"call {number}"
 
@@ -65,8 +68,14 @@ def test_a_stored_navigator_keeps_its_v_and_its_actions():
     task, across = controller.task, torch.linspace(0, 1, 50)
     fields = [(2 * across * across[:, None])[None], (9 - 6 * across - 2 * across[:, None] ** 2)[None]]
     world = Terrain(*fields, fields[0], torch.tensor([[0.25, 0, 0], [0, 0.25, 0]]))
-    state = task.example().repeated(4).with_robot(Robot.of(torch.tensor(recorded["states"]).T))._replace(world=world)
-    assert controller.value(task.observe(state.with_history(1)))[0].tolist() == pytest.approx(
+    state = (
+        State.of(Robot.at(torch.zeros(1), 0, 0))
+        ._replace(context=torch.zeros(Mission.size, 1))
+        .repeated(4)
+        .with_robot(Robot.of(torch.tensor(recorded["states"]).T))
+        ._replace(world=world)
+    )
+    assert controller.setup.value(controller.setup.observer.observe(state.with_history(1))).tolist() == pytest.approx(
         recorded["values"], abs=1e-4
     )
     assert task.commands.numpy() == pytest.approx(np.array(recorded["actions"]))
@@ -77,10 +86,21 @@ def test_stored_runs_still_drive(name):
     assert api.drive(STORED / name, episodes=3).results["successes"] == 3
 
 
+@pytest.mark.training
 @pytest.mark.parametrize("folder", sorted(STORED.glob("fit-*")), ids=lambda path: path.name)
 def test_stored_models_still_train(folder):
     controller = api.load(api.train(model=folder, robot="pioneer", **QUICK).folder).run.controller
-    assert controller.projection.dead_time == pytest.approx(0.3, abs=0.03)
+    assert controller.setup.projection.dead_time == pytest.approx(0.3, abs=0.03)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_stored_exports_answer_the_calls_of_their_runs(version):
+    assert_replays(Runtime(STORED / f"export-{version}-navigate"), f"train-{version}-navigate")
+
+
+@pytest.mark.training
+def test_a_new_export_of_a_stored_run_answers_its_recorded_calls():
+    assert_replays(Runtime(api.export(STORED / "train-2-errand", force=True).folder), "train-2-errand")
 
 
 def test_stored_exports_still_steer():

@@ -8,10 +8,13 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from robolearn import RobolearnError, api
-from robolearn.control.rollout import Outcome, Trace
+from robolearn.control.trace import Outcome, Trace
 from robolearn.evaluation.episodes import drive_episodes
 from robolearn.formats.runs import load_run
-from robolearn.learning.refinement import Refinement
+from robolearn.learning.value.refinement import Refinement
+from robolearn.recipes.choice import recipe_for
+
+pytestmark = pytest.mark.training
 
 
 def table_of(finished):
@@ -118,7 +121,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(quick_run, monkeypatch):
 
 def test_a_truncated_checkpoint_is_started_over(quick_run):
     with pytest.raises(KeyboardInterrupt), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Refinement, "_try", lambda _: exec("raise KeyboardInterrupt"))
+        patch.setattr(Refinement, "trial", lambda *_: exec("raise KeyboardInterrupt"))
         api.train(out="run", **QUICK)
     Path("run/checkpoint.safetensors").write_bytes(b"\x08")
     assert (api.train(out="run", **QUICK).folder / "weights.safetensors").read_bytes() == (
@@ -132,7 +135,7 @@ def test_both_value_functions_learn_from_the_same_runs():
         rbf.folder / "exploration.safetensors"
     ).read_bytes()
     assert mlp.results["evaluation"]["successes"] == 50
-    assert api.load(rbf.folder).run.controller.value(torch.zeros(10, 2)).isfinite().all()
+    assert api.load(rbf.folder).run.controller.setup.value(torch.zeros(10, 2)).isfinite().all()
     assert rbf.results["first_fit"]["parameters"] < mlp.results["first_fit"]["parameters"]
 
 
@@ -157,12 +160,14 @@ def test_an_agent_takes_new_goals_and_keeps_the_old_one_if_it_must_refuse(naviga
 
 @pytest.mark.parametrize("name", ["corridor", "dribble", "passage", "navigate"])
 def test_the_controller_does_worse_with_v_at_zero(name, request):
-    learned = load_run(request.getfixturevalue(f"{name}_run")).controller
+    run = load_run(request.getfixturevalue(f"{name}_run"))
+    learned = run.controller
     world = task_of(**{"task.scatter": True, "task.action_noise": 1.047}) if name == "corridor" else learned.task
 
     def seconds(controller):
         """A failure counts as the whole time limit."""
-        trace = Trace.joined([batch.trace for batch in drive_episodes(controller, world.scenario(), 17, 1)])
+        batches = drive_episodes(run.recipe.policy(controller), recipe_for(world).scenario(), 17, 1)
+        trace = Trace.joined([batch.trace for batch in batches])
         return torch.where(trace.outcome == Outcome.SUCCESS, trace.length, world.step_limit).sum()
 
     assert seconds(learned) < 0.95 * seconds(learned.without_value())

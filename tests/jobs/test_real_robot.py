@@ -22,6 +22,7 @@ def model(made_once):
     return made_once("model", fit)
 
 
+@pytest.mark.training
 def test_the_fit_finds_the_robot_and_beats_the_simple_models(model):
     results = results_of(model)
     assert results["dead_time"] == pytest.approx(0.3, abs=0.03)
@@ -31,6 +32,7 @@ def test_the_fit_finds_the_robot_and_beats_the_simple_models(model):
     )
 
 
+@pytest.mark.training
 def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(model, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(World, "step")
@@ -40,6 +42,7 @@ def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(model, monkeypa
     assert api.drive(trained.folder, episodes=30, robot=FLAWS, task={"scatter": True}).results["successes"] >= 29
 
 
+@pytest.mark.training
 def test_actions_stay_in_the_covered_range():
     robot = replace(settings_of().robot, top_speed=0.3, top_turn_rate=0.8)
     Path("log.csv").write_bytes(driving_table(wander(robot, 40, 1)))

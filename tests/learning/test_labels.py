@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from robolearn import Chance, Robot, State
 from robolearn.config.training import OptimizerSettings, ValueSettings
 from robolearn.learning.fitting import Fitter, held_out_runs
-from robolearn.learning.labels import Patterns, discounted_labels, known_states, lambda_returns
-from robolearn.learning.value import Values, detours
+from robolearn.learning.value.labels import Patterns, discounted_labels, known_states, lambda_returns
+from robolearn.learning.value.values import Values, detours
 from robolearn.models.networks import Mlp
 
 

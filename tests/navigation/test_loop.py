@@ -11,13 +11,14 @@ import yaml
 from helpers import ROOT, Kinematic, runtime_of, scan_of, settings_of
 
 from robolearn import api
-from robolearn.navigation.live_map import LiveMap
-from robolearn.navigation.people import as_discs
-from robolearn.navigation.scans import read_scan
 from robolearn.robot.footprint import outline
-from robolearn.robot.scenery import Area, Box, Disc, Obstacles
+from robolearn.robot.obstacles import Obstacles
+from robolearn.robot.scenery import Area, Box, Disc
 from robolearn.robot.state import Robot
-from robolearn.runtime.poses import mounted
+from robolearn.runtime.geometry import mounted
+from robolearn.runtime.mapping.live_map import LiveMap
+from robolearn.runtime.mapping.scans import read_scan
+from robolearn.worlds.people import People, as_discs
 
 ROOM = Area(0, 8, 0, 4).walls()
 
@@ -39,7 +40,7 @@ def loop(navigate_export):
 
 @pytest.fixture
 def mapless(navigate_run):
-    return api.load(navigate_run).loop
+    return api.load(navigate_run).pilot
 
 
 def drive(loop, robot, steps=300, age=0, shapes=None, scan=scan_of):
@@ -170,7 +171,7 @@ def test_a_speed_limit_and_an_extra_clearance_hold(loop):
 
 
 def backward_and_mirrored(shapes, pose):
-    scan = scan_of(shapes, mounted(pose, (-0.1, 0, math.pi)), beams=200 + int(100 * pose[0]) % 60, nothing=0.0)
+    scan = scan_of(shapes, mounted(pose[:3], (-0.1, 0, math.pi)), beams=200 + int(100 * pose[0]) % 60, nothing=0.0)
     ranges = np.where(np.random.default_rng(int(1000 * pose[0])).random(len(scan.ranges)) < 0.03, np.nan, scan.ranges)
     return scan._replace(
         ranges=ranges[::-1].tolist(), angle_min=math.pi - scan.angle_increment, angle_increment=-scan.angle_increment
@@ -242,7 +243,7 @@ def test_the_live_map_keeps_its_size_on_a_long_drive():
 @pytest.mark.parametrize("legs", [False, True])
 def test_a_walker_is_tracked_and_leaves_no_trail(mapless, legs):
     for step in range(35):
-        walker = as_discs(torch.tensor([[4.0], [0.4 + 0.1 * step], [math.pi / 2], [1]]), 0.1 * step, legs)
+        walker = as_discs(People(torch.tensor([[4.0], [0.4 + 0.1 * step], [math.pi / 2], [1]])), 0.1 * step, legs)
         mapless.step(
             [1 + 0.03 * step, 2, 0, 0.3, 0],
             scan=scan_of([*Area(0, 6, -1, 5).walls(), *walker], [1 + 0.03 * step, 2, 0], 720),

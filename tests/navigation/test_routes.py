@@ -1,25 +1,31 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from helpers import spec_of_task, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
 from robolearn import api
-from robolearn.errors import RobolearnError
 from robolearn.formats.runs import load_run
-from robolearn.navigation.occupancy import Floor, OccupancyMap, blocks_of
-from robolearn.navigation.people import crowd_paths
-from robolearn.navigation.planner import Planner
-from robolearn.navigation.route import RoutedFloor, Size
-from robolearn.navigation.terrain import FloorPlan, random_course
-from robolearn.navigation.worlds import generated_plan
+from robolearn.navigation.risk import risk_around_a_walker
 from robolearn.robot.chance import Chance
-from robolearn.runtime.grids import distance_within
-from robolearn.runtime.poses import mounted
+from robolearn.runtime.errors import RobolearnError
+from robolearn.runtime.geometry import mounted
+from robolearn.runtime.mapping.grids import blocks_of, distance_within
+from robolearn.runtime.mapping.occupancy import Floor, OccupancyMap
+from robolearn.runtime.routing.chart import Chart
+from robolearn.runtime.routing.floor import RoutedFloor
+from robolearn.runtime.routing.planner import Planner
+from robolearn.runtime.routing.size import Size
+from robolearn.worlds.course import random_course
+from robolearn.worlds.generated import generated_plan
+from robolearn.worlds.people import crowd_paths
+from robolearn.worlds.plan import FloorPlan
 
 
 @given(st.integers(0, 10**6), st.integers(1, 12))
@@ -73,9 +79,9 @@ def test_a_gap_at_which_the_robot_is_wedged_is_routed_round():
     free[:100, 80:82], free[20:32, 80:82] = False, True
     size, here = Size(0.255, 0.33), np.array([3.7, 1.5])
     given = RoutedFloor(Floor(OccupancyMap(free, 0.05, (0, 0, 0))), size)
-    planner = Planner({"view": 2.5, "period": 0.1, "sight": 1.0}, size, given, here)
-    planner.aim(given.floor.frame.local((5, 1.3)), given.distances((5, 1.3)))
-    planner.update(here)
+    spec = replace(spec_of_task(task_of("navigate", robot="jackal")).navigation, view=2.5, sight=1.0)
+    goal = (5, 1.3)
+    planner = Planner(spec, 0.1, Chart(given, size, here), given.floor.frame.local(goal), given.distances(goal), here)
     assert planner.route(here)[:, 1].max() < 2
     assert planner.close_gap(here)
     assert planner.route(here)[:, 1].max() > 5
@@ -116,6 +122,6 @@ def test_the_reference_crowd_keeps_its_speeds_turn_rate_and_distance():
 
 def test_the_learned_risk_is_higher_before_a_walker_than_behind(navigate_run):
     controller = load_run(navigate_run).controller
-    xs, ys, risks = controller.task.risk_field(controller)
+    xs, ys, risks = risk_around_a_walker(controller.task, controller.setup.networks.risk)
     lane = risks["robot heading ←"][ys.abs() < 0.3].mean(0)
     assert lane[(xs > 1) & (xs < 1.5)].mean() > 3 * lane[xs < -1].mean()

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from helpers import scan_of
 
-from robolearn.navigation.scans import read_scan
-from robolearn.navigation.tracker import Tracker
 from robolearn.robot.scenery import Area, Disc
+from robolearn.runtime.mapping.scans import read_scan
+from robolearn.runtime.tracking.tracker import Tracker
 
 WALLS = Area(0, 6, -1, 5).walls()
 

@@ -8,20 +8,22 @@ import torch
 from helpers import scripted, settings_of, task_of
 
 from robolearn import Robot, State
-from robolearn.bench.recording import Wandering
 from robolearn.config.task import TaskSettings
-from robolearn.control.rollout import Outcome
+from robolearn.control.trace import Outcome
 from robolearn.physics.simulator import Simulator
 from robolearn.physics.world import World
+from robolearn.recipes.choice import recipe_for
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Disc
+from robolearn.tasks.open_floor import OpenFloor
+from robolearn.tasks.scenario import Scenario
 
 ROBOTS = ["pioneer", "turtlebot3", "jackal"]
 
 
 def on_open_floor(commands, robot="pioneer", start=None, **imperfections):
     settings = settings_of(robot=robot, **{f"robot.{key}": value for key, value in imperfections.items()}).robot
-    task = Wandering(TaskSettings(time_limit=60), settings)
+    task = OpenFloor(TaskSettings(time_limit=60), settings)
     return scripted(task, start or task.starts(1, Chance()), commands)
 
 
@@ -81,12 +83,13 @@ def test_pybullet_reports_a_contact_that_the_tasks_rule_misses():
 def test_the_laser_finds_the_pose_in_the_corridor_from_poor_odometry():
     task, chance = task_of(), Chance(1)
     robot = Robot.at(chance.uniform(-0.5, 8, 4), chance.uniform(-0.19, 0.19, 4), chance.uniform(-3, 3, 4))
-    fit = task.localiser
-    task.localiser = SimpleNamespace(bearings=fit.bearings)
-    task.localiser.locate = lambda odometry, ranges: fit.locate(
-        odometry._replace(x=odometry.x + 1, y=0 * odometry.y, yaw=odometry.yaw + 0.1), ranges
-    )
-    with Simulator(task.scenario(), chance) as simulator:
+    fit = recipe_for(task).localiser()
+
+    def locate(odometry, ranges):
+        return fit.locate(odometry._replace(x=odometry.x + 1, y=0 * odometry.y, yaw=odometry.yaw + 0.1), ranges)
+
+    misled = SimpleNamespace(bearings=fit.bearings, locate=locate)
+    with Simulator(Scenario(task, None, misled), chance) as simulator:
         measured = simulator.measure(simulator.reset(State.of(robot)).robots, torch.arange(4))[0]
     torch.testing.assert_close(measured.motion, robot.motion, atol=2e-3, rtol=0)
 

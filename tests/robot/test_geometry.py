@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robolearn import Box, Chance, Disc, Robot, wrap
-from robolearn.errors import RobolearnError
 from robolearn.robot.braking import steps_to_stop, stopping_paths
 from robolearn.robot.footprint import cover, outline
 from robolearn.robot.kinematics import path, step_between, stepped
-from robolearn.robot.scenery import Obstacles
+from robolearn.robot.obstacles import Obstacles
+from robolearn.runtime.errors import RobolearnError
 
 seeds = st.integers(0, 10**6)
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace as Message
 import pytest
 from helpers import ROOT, results_of, runtime_of
 
-from robolearn.deploy.frames import Frames
+from robolearn.runtime.ros.frames import Frames
 
 PYTHON = ROOT / ".venv/ros-env/bin/python"
 

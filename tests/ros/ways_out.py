@@ -21,7 +21,7 @@ def faulty(*arguments):
     moving.append((command := step(*arguments)).v > 0)
     return command if sum(moving) < 8 else 1 / 0
 loop.step = faulty
-__import__(type(loop).__module__.rpartition(".")[0] + ".node", fromlist=["main"]).main(loop)
+__import__(type(loop).__module__.rpartition(".")[0] + ".ros.node", fromlist=["spin"]).spin(loop)
 """
 
 folder, results = sys.argv[1], {}

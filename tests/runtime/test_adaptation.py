@@ -1,23 +1,18 @@
 import numpy as np
 import pytest
-from helpers import Kinematic, exact_projection, settings_of
+from helpers import Kinematic, spec_of_task, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robolearn.runtime.adaptation import RobotEstimate
-from robolearn.runtime.filtering import PoseFilter
+from robolearn.runtime.estimation.pose import PoseFilter
+from robolearn.runtime.estimation.robot import RobotEstimate
+
+JACKAL = spec_of_task(task_of("navigate", robot="jackal"))
 
 
 def drive_and_estimate(delay, gain, acceleration, age, seed, steps=40):
     """Random commands to a robot that differs from its model, and the estimate of it."""
-    response = {
-        name: each.tolist()
-        for name, each in exact_projection(settings_of(robot="jackal").robot).response._asdict().items()
-        if each is not None
-    }
-    estimate = RobotEstimate(
-        {"period": 0.1, "delay": 1.0, "response": response, "largest_command": [2, 2]}, np.zeros(2)
-    )
+    estimate = RobotEstimate(JACKAL, np.zeros(2))
     robot, draw = Kinematic([0, 0, 0], delay, gain, acceleration), np.random.default_rng(seed)
     for step in range(steps):
         estimate.observe(robot.measured(age)[3:], min(age, step))

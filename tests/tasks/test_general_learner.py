@@ -10,43 +10,43 @@ import torch
 from helpers import QUICK, runtime_of, task_of
 
 from robolearn import api
-from robolearn.errors import RobolearnError
+from robolearn.control.observer import Observer
 from robolearn.jobs.bench import OWN_TASKS
 from robolearn.learning.fitting import Fitter
-from robolearn.learning.guidance import compute_guide
-from robolearn.learning.search import Search
+from robolearn.learning.search.guide import compute_guide
+from robolearn.learning.search.target import Search
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import Robot, State
+from robolearn.runtime.errors import RobolearnError
 
 
 def searched(name, **overrides):
     task = task_of(OWN_TASKS / "task" / f"{name}.yaml", **overrides)
     findings = (search := Search(task, Chance(0))).findings()
-    task.guide = compute_guide(search, findings, Fitter(), Chance(0))
-    return task, findings
+    return Observer(task, compute_guide(search, findings, Fitter(), Chance(0))), findings
 
 
-def at(task, x, y, *context, memory=()):
+def at(observer, x, y, *context, memory=()):
     state = State.of(Robot.at(torch.tensor([x]), y, 0), context=[torch.tensor([each]) for each in context])
-    return task.route(state._replace(memory=torch.tensor(memory).float()[:, None])).item()
+    return observer.route(state._replace(memory=torch.tensor(memory).float()[:, None])).item()
 
 
 def test_a_tiny_target_that_asks_for_rest_is_found():
-    task, findings = searched("charger", robot="turtlebot3")
-    assert task.succeeded(findings.targets).all()
-    assert task.guide.aims[:, 0].tolist() == pytest.approx([1.23, 0.37, math.cos(0.6), math.sin(0.6)], abs=0.03)
+    observer, findings = searched("charger", robot="turtlebot3")
+    assert observer.task.succeeded(findings.targets).all()
+    assert observer.guide.aims[:, 0].tolist() == pytest.approx([1.23, 0.37, math.cos(0.6), math.sin(0.6)], abs=0.03)
 
 
 def test_the_route_follows_each_episodes_goal_round_a_wall():
-    task, _ = searched("fetch")
-    assert at(task, -1, -1, -2, -1) == pytest.approx(1, abs=0.3)
-    assert at(task, -1, -1, 1, -1) == pytest.approx(2 * math.hypot(1, 2.2), rel=0.2)
+    observer, _ = searched("fetch")
+    assert at(observer, -1, -1, -2, -1) == pytest.approx(1, abs=0.3)
+    assert at(observer, -1, -1, 1, -1) == pytest.approx(2 * math.hypot(1, 2.2), rel=0.2)
 
 
 def test_the_route_leads_through_the_waypoints_that_remain():
-    task, findings = searched("patrol", robot="turtlebot3")
+    observer, findings = searched("patrol", robot="turtlebot3")
     assert findings.stages.tolist() == [[3, 2, 1, 0]]
-    routes = [at(task, 1.3, -1.3, memory=[passed]) for passed in range(3)]
+    routes = [at(observer, 1.3, -1.3, memory=[passed]) for passed in range(3)]
     assert routes[0] == pytest.approx(2.6 + 2.6 + 4.2, rel=0.15)
     assert routes[2] < 0.2
 
@@ -55,12 +55,14 @@ def test_only_a_task_that_reads_the_clock_is_shown_it():
     assert [task_of(OWN_TASKS / "task" / f"{name}.yaml").timed for name in ("intercept", "desk")] == [True, False]
 
 
+@pytest.mark.training
 def test_a_hallway_is_learned_without_hints():
     run = api.train(OWN_TASKS / "task/zigzag.yaml", method={"rounds": 12})
     assert run.results["evaluation"]["successes"] >= 49
     assert "round 12: success inside P" in (run.folder / "train.log").read_text()
 
 
+@pytest.mark.training
 @pytest.mark.parametrize(("name", "robot"), [("fetch", "pioneer"), ("patrol", "jackal"), ("posts", "pioneer")])
 def test_an_untrained_controller_does_not_crash_and_exports_as_it_drives(name, robot):
     run = api.train(OWN_TASKS / "task" / f"{name}.yaml", robot=robot, **QUICK, **{"task.time_limit": 4})
@@ -74,6 +76,7 @@ def test_an_untrained_controller_does_not_crash_and_exports_as_it_drives(name, r
     )
 
 
+@pytest.mark.training
 @pytest.mark.parametrize(
     ("body", "advice"),
     [

@@ -19,6 +19,7 @@ def write_tutorial(old="", new=""):
     Path("mine/task/parking.yaml").write_text(code_blocks(PAGE, "yaml")[0] + "  angle: 0.2\n" * bool(old))
 
 
+@pytest.mark.training
 def test_the_tutorial_trains_drives_and_exports():
     write_tutorial()
     for line in code_blocks(PAGE, "sh")[0].splitlines():
@@ -31,6 +32,7 @@ def test_the_tutorial_trains_drives_and_exports():
     assert Runtime(export).step([0, 0, 0, 0, 0]) == (0, 0, "at goal")
 
 
+@pytest.mark.training
 def test_a_run_says_that_its_class_is_gone_and_accepts_a_new_place():
     write_tutorial()
     run = api.train("mine/task/parking.yaml", **QUICK).folder

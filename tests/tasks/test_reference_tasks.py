@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robolearn import Chance, Robot, State
-from robolearn.control.rollout import Outcome
+from robolearn.control.trace import Outcome
 from robolearn.learning.exploration import explore, explore_in_pybullet
+from robolearn.recipes.choice import recipe_for
 from robolearn.robot.state import join
 from robolearn.tasks.checker import check_task
 
@@ -30,7 +31,7 @@ def test_a_slower_robot_gets_more_time():
 
 def test_clearances_follow_the_footprint():
     def clearance(task, *pose):
-        return float(task.scenario().task.clearance(State.of(Robot.at(*torch.tensor(pose)[:, None]))))
+        return float(recipe_for(task).scenario().task.clearance(State.of(Robot.at(*torch.tensor(pose)[:, None]))))
 
     assert clearance(task_of(), 1, 0.15, 0) == pytest.approx(0.05)
     assert clearance(task_of(robot="jackal"), 1, 0, math.pi / 2) == pytest.approx(0.4 - 0.254)
@@ -52,7 +53,7 @@ def test_the_defender_follows_its_rule_on_a_delayed_view(seed, ranges):
     )
     chance = Chance(seed)
     start = task.starts(1, chance)
-    trace = scripted(task, start, task.exploration(25, 1, chance), exact_projection(task.robot))
+    trace = scripted(task, start, recipe_for(task).exploration(25, 1, chance), exact_projection(task.robot))
     forward, defender = (robot.motion.T.tolist() for robot in trace.truth.robots)
     top, delay = start.context[:, 0].tolist()
     for step in range(int(trace.length)):
@@ -69,19 +70,21 @@ def test_straight_and_fixed_angle_drivers_lose_the_ball(turning_steps):
 
 def test_random_drivers_seldom_dribble():
     task = task_of("dribble")
-    script = task.exploration(150, 2000, Chance(0))
+    script = recipe_for(task).exploration(150, 2000, Chance(0))
     outcome = scripted(task, task.starts(2000, Chance(1)), script, exact_projection(task.robot)).outcome
     assert 0 < (outcome == Outcome.SUCCESS).float().mean() < 0.1
-    assert (explore_in_pybullet(task, Chance(2), 40, None).outcome == Outcome.SUCCESS).sum() < 6
+    assert (explore_in_pybullet(recipe_for(task), Chance(2), 40, None).outcome == Outcome.SUCCESS).sum() < 6
 
 
 def test_random_drivers_never_find_the_passage():
     task = task_of("passage")
-    assert not (explore(task, exact_projection(task.robot), 500, Chance(0)).outcome == Outcome.SUCCESS).any()
+    assert not (
+        explore(recipe_for(task), exact_projection(task.robot), 500, Chance(0)).outcome == Outcome.SUCCESS
+    ).any()
 
 
 def test_an_episode_depends_only_on_its_seed_and_number():
     task = task_of("passage")
-    apart = join([task.scenario().starts(7, [number]) for number in range(4)])
-    assert torch.equal(task.scenario().starts(7, range(4)).robot.motion, apart.robot.motion)
+    apart = join([recipe_for(task).scenario().starts(7, [number]) for number in range(4)])
+    assert torch.equal(recipe_for(task).scenario().starts(7, range(4)).robot.motion, apart.robot.motion)
     assert len(apart.robot.y.unique()) == 4

@@ -77,7 +77,8 @@ class WetFloor(Task):
         return near(state.robot, 2, 2, 0.3)
 
     def clearance(self, state: State) -> Tensor:
-        x, y = state.robot.x, state.robot.y
+        x = state.robot.x
+        y = state.robot.y
         return torch.minimum((x.square() + y.square()).sqrt() - 1.8, 3 - torch.maximum(x.abs(), y.abs()))
 
 
@@ -98,5 +99,6 @@ class Sweeper(Task):
         return self.area.walls()
 
     def clearance(self, state: State) -> Tensor:
-        robot, machine = state.robot, 1.1 * (0.8 * state.time + state.context[0]).sin()
+        robot = state.robot
+        machine = 1.1 * (0.8 * state.time + state.context[0]).sin()
         return torch.minimum(super().clearance(state), (robot.x.square() + (robot.y - machine).square()).sqrt() - 0.9)

@@ -78,7 +78,9 @@ class Turnstile(Task):
         return self.area.walls()
 
     def clearance(self, state: State) -> Tensor:
-        robot, angle = state.robot, 0.35 * state.time + state.context[0]
-        along, across = robot.x * angle.cos() + robot.y * angle.sin(), robot.y * angle.cos() - robot.x * angle.sin()
+        robot = state.robot
+        angle = 0.35 * state.time + state.context[0]
+        along = robot.x * angle.cos() + robot.y * angle.sin()
+        across = robot.y * angle.cos() - robot.x * angle.sin()
         bar = ((along.abs() - 1.2).relu().square() + across.square()).sqrt() - self.robot.radius - 0.05
         return torch.minimum(super().clearance(state), bar)

@@ -1,1 +1,1 @@
-"""One file a critic. A task lists those that it needs in `Task.critics`."""
+"""One file a critic. A recipe lists those of a kind of task, and `Task.critics` adds a user's own."""

@@ -1,42 +1,50 @@
-"""A critic scores or forbids candidates, and knows no other critic."""
+"""A critic judges the candidates by itself. It sees no other critic's verdict: the controller combines them."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from robolearn.control.candidates import Candidates
+from robolearn.control.setup import Setup
 
-if TYPE_CHECKING:
-    from robolearn.control.controller import Controller
-
-PRIORITY_STEP = 100.0
+RANK_STEP = 100.0
 """Separates successes, open outcomes, near misses and collisions by more than any two values differ."""
 
-FORBIDDEN = -10 * PRIORITY_STEP
-"""The priority of a candidate that is never sent. If all have it, the controller commands zero."""
 
+class Verdict(NamedTuple):
+    """What one critic says of A candidates in each of B runs. Tables are [A, B], or broadcast to that."""
 
-class Scores(NamedTuple):
-    """The critics' verdict so far on A candidates in each of B runs. The highest `total` wins."""
+    value: Tensor | float = 0.0
+    """Adds to the return that a candidate is expected to earn."""
 
-    value: Tensor  # [A, B] the expected return
-    priority: Tensor  # [A, B] zero where the outcome is open, higher for success, lower for failure
+    rank: Tensor | float = 0.0
+    """Adds to its rank, which goes before any value: `RANK_STEP` for a success, and as much less for a failure."""
 
-    @property
-    def total(self) -> Tensor:
-        return self.value + self.priority
+    allowed: Tensor | None = None
+    """False where it must not be sent, whatever else is said of it."""
 
-    def allowing(self, allowed: Tensor) -> "Scores":
-        """These scores with every candidate forbidden that is not `allowed` [A, B]."""
-        return Scores(self.value, torch.where(allowed, self.priority, FORBIDDEN))
+    takes_over: Tensor | None = None
+    """The runs [1, B] that this critic steers by itself. Its value then counts only there, in place of all others.
+    If it allows no candidate there, that is its choice to brake, and the robot is not blocked."""
+
+    penalty: Tensor | float = 0.0
+    """Is taken off the value, even where a critic takes over."""
+
+    def adding(self, value: Tensor) -> "Verdict":
+        """This verdict with a preference for candidates of a higher `value`."""
+        return self._replace(value=self.value + value)
+
+    def allowing(self, allowed: Tensor) -> "Verdict":
+        """This verdict with every candidate forbidden that is not `allowed`."""
+        return self._replace(allowed=allowed if self.allowed is None else self.allowed & allowed)
 
 
 class Critic(ABC):
-    def __init__(self, controller: "Controller") -> None:
-        self.controller, self.task = controller, controller.task
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.task = setup.task
 
     @abstractmethod
-    def __call__(self, candidates: Candidates, scores: Scores) -> Scores:
-        """Return `scores` with this critic's verdict added."""
+    def __call__(self, candidates: Candidates, blank: Verdict, /) -> Verdict:
+        """This critic's verdict. `blank` is one that says nothing yet, to build on."""

@@ -1,15 +1,13 @@
 """The braking check, which does not depend on V."""
 
-from typing import TYPE_CHECKING
-
 import torch
+from torch import Tensor
 
-from robolearn.control.candidates import Candidates
-from robolearn.control.critics.base import Critic, Scores
-from robolearn.robot.state import tile
-
-if TYPE_CHECKING:
-    from robolearn.control.controller import Controller
+from robolearn.control.candidates import Candidates, apart_from_braking
+from robolearn.control.critics.base import Critic, Verdict
+from robolearn.control.setup import Setup
+from robolearn.robot.state import positions_of, tile
+from robolearn.runtime.motion import SPEED
 
 SPACING = 0.1  # metres that any point of the robot moves between two checked poses, unless one step takes it farther
 HAIR = 0.005  # metres
@@ -20,32 +18,44 @@ class BrakingCritic(Critic):
     """Forbids candidates after which the robot could not stop `task.braking_margin` short of every obstacle,
     and those that are faster than the robot's condition allows."""
 
-    def __init__(self, controller: "Controller") -> None:
-        super().__init__(controller)
-        robot, steps, history = self.task.robot, controller.braking_steps, controller.projection.history
-        speed, turn_rate = self.task.commands.abs().amax(1).tolist()
-        sweep = (speed + (robot.radius * turn_rate if robot.polygon else 0)) * robot.period
-        moved = sweep * torch.linspace(1, 0, steps + 1).cumsum(0)
-        checked = (moved / SPACING).floor().diff(prepend=-torch.ones(1)) > 0
-        checked[-1] = True
-        forward = self.task.commands[0][self.task.commands[0] > 0]
-        self.slowest = float(forward.min() if len(forward) else speed) + 1e-4  # which caution never forbids
-        self.checked = history + checked.nonzero()[:, 0]
-        """The steps of the way to rest at which the clearance is read."""
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._checked = setup.projection.history + _checked_steps(setup)
+        speeds = self.task.commands[SPEED]
+        forward = speeds[speeds > 0]
+        self._slowest = float(forward.min() if len(forward) else speeds.abs().max()) + 1e-4
+        """A speed that caution never forbids."""
 
-    def __call__(self, candidates: Candidates, scores: Scores) -> Scores:
-        if not self.task.brakes:
-            return scores
-        task, future, state = self.task, candidates.stopping, candidates.state
-        x, y, yaw = (each[self.checked].flatten() for each in (future.x, future.y, future.yaw))
-        speed = future.v[self.checked].abs()
-        context = tile(state.context, len(x) // state.size)
-        poses = state._replace(robots=(future._replace(x=x, y=y, yaw=yaw),), context=context)
-        room = task.obstacle_clearance(poses).reshape(speed.shape) - SPEED_MARGIN * speed
-        least, margin = room.amin(0), task.settings.braking_margin
-        # Where even braking at once comes closer than the margin, whatever comes no closer than that is allowed.
+    def __call__(self, candidates: Candidates, blank: Verdict) -> Verdict:
+        condition = candidates.state.robot.condition
+        room, room_if_braking = apart_from_braking(self._least_room(candidates))
+        margin = self.task.settings.braking_margin
+        wanted = margin + condition.margin
+
+        # Where even braking at once comes closer than wanted, whatever comes no closer than that is allowed.
         # Down to half of the task's margin it may come a hair closer, or the robot could not move along a wall.
-        braked, wanted = least[-1:], margin + state.robot.condition[4]
-        needed = torch.minimum(torch.maximum(braked - HAIR, torch.minimum(braked, wanted - margin / 2)), wanted)
-        slow = candidates.commands[:1].T.abs() <= state.robot.condition[5].clamp_min(self.slowest)
-        return scores.allowing(slow & (least[:-1] >= needed))
+        floor = torch.minimum(room_if_braking, wanted - margin / 2)
+        needed = torch.minimum(torch.maximum(room_if_braking - HAIR, floor), wanted)
+        slow_enough = candidates.speeds.abs() <= condition.top_speed.clamp_min(self._slowest)
+        return Verdict(allowed=slow_enough & (room >= needed))
+
+    def _least_room(self, candidates: Candidates) -> Tensor:
+        """Along each way to rest [A + 1, B]."""
+        way = candidates.stopping
+        state = candidates.state
+        x, y, yaw = (each[self._checked].flatten() for each in (way.x, way.y, way.yaw))
+        speed = way.v[self._checked].abs()
+        context = tile(state.context, len(x) // state.size)
+        poses = state._replace(robots=(way._replace(x=x, y=y, yaw=yaw),), context=context)
+        return (self.task.obstacle_clearance(poses).reshape(speed.shape) - SPEED_MARGIN * speed).amin(0)
+
+
+def _checked_steps(setup: Setup) -> Tensor:
+    """The steps of the longest way to rest that lie `SPACING` apart, and its last."""
+    robot = setup.task.robot
+    speed, turn_rate = setup.largest_action
+    corner_speed = robot.radius * turn_rate if robot.polygon else 0
+    moved = (speed + corner_speed) * robot.period * torch.linspace(1, 0, setup.braking_steps + 1).cumsum(0)
+    checked = (moved / SPACING).floor().diff(prepend=-torch.ones(1)) > 0
+    checked[-1] = True
+    return positions_of(checked)

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>robolearn_controller</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A controller learned with robolearn. It also needs onnxruntime, from pip.</description>
   <maintainer email="maintainer@example.invalid">The robot's owner</maintainer>
   <license>Proprietary</license>

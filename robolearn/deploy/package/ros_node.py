@@ -9,4 +9,4 @@ if not (folder / "manifest.json").is_file():  # colcon installs this script apar
     from ament_index_python.packages import get_package_share_directory
 
     folder = Path(get_package_share_directory("robolearn_controller"))
-runpy.run_path(str(folder / "runtime.py"))["run"]("node")
+runpy.run_path(str(folder / "runtime.py"))["run"]("ros.node")

@@ -8,11 +8,11 @@ FILES = ["manifest.json", "params.yaml", *json.loads((Path(__file__).parent / "m
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     py_modules=[],
     data_files=[
         ("share/ament_index/resource_index/packages", [NAME]),
-        (f"share/{NAME}", FILES),
+        *((str(Path("share", NAME, file).parent), [file]) for file in FILES),
         (f"lib/{NAME}", ["ros_node.py"]),
     ],
 )

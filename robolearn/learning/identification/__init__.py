@@ -1,0 +1,1 @@
+"""Fits P, P- and the opponent to driving data."""

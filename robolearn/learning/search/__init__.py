@@ -1,0 +1,1 @@
+"""Finds a task's target, the routes to it, and the states to practise from."""

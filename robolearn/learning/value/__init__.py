@@ -1,0 +1,1 @@
+"""Labels, the fit of V, and its refinement inside P."""
