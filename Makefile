@@ -4,8 +4,9 @@ TORCH_INDEX ?=
 
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo setup test
+.PHONY: demo setup lint bytecode quick test
 
 demo: .venv/core
 	$(BIN)/python -m robolearn.train
@@ -13,11 +14,20 @@ demo: .venv/core
 
 setup: .venv/everything
 
-test: .venv/everything .venv/ros
+lint: .venv/everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# The tests start many processes, which would each compile the package where Python may not write bytecode.
+bytecode: .venv/everything
+	$(BIN)/python -m compileall -q robolearn
+
+quick: lint bytecode
+	$(PYTEST) -m "not training"
+
+test: lint bytecode .venv/ros
+	$(PYTEST)
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -68,6 +68,7 @@ def main(name: str, description: str | None, checked: Checker, job: str) -> NoRe
         sys.argv[1:] = _flags_first(arguments + extra)
         hydra.main("pkg://robolearn.conf", name, version_base="1.3")(_as_task(checked, job))()
         status = sweep.summarise(folder) if sweeping else 0
+    gc.freeze()  # or Python spends a second on searching the exporter's objects for garbage as it exits
     sys.exit(status)
 
 

@@ -32,7 +32,14 @@ STORED = ROOT / "tests" / "stored"
 NAVIGATOR = STORED / "train-3-navigate"
 """A trained jackal, for the tests of everything but training."""
 
-QUICK = {"method.rounds": 2, "method.runs": 64, "method.steps": 300, "method.epochs": 5, "method.backward": False}
+QUICK = {
+    "method.rounds": 2,
+    "method.runs": 64,
+    "method.steps": 300,
+    "method.epochs": 5,
+    "method.backward": False,
+    "task.time_limit": 0.6,
+}
 """Settings under which training goes through every stage in a moment, and learns nothing."""
 QUICK_ARGUMENTS = [f"{key}={value}" for key, value in QUICK.items()]
 

@@ -150,7 +150,9 @@ def risk_figure(field: RiskField) -> Figure:
     """The learned chance of contact over the robot's position, around a person who walks along x."""
     figure = Figure((10, 4), dpi=90, layout="constrained")
     for axes, (title, risk) in zip(figure.subplots(1, len(field.by_heading), sharey=True), field.by_heading.items()):
-        image = axes.pcolormesh(field.x, field.y, risk.numpy(), cmap="magma_r", norm="log", vmin=0.005, vmax=1)
+        image = axes.pcolormesh(
+            field.x.numpy(), field.y.numpy(), risk.numpy(), cmap="magma_r", norm="log", vmin=0.005, vmax=1
+        )
         axes.arrow(0, 0, 1, 0, color="white", width=0.04, length_includes_head=True)
         axes.set(title=title, xlabel="x (m)", aspect="equal")
     figure.suptitle("Risk by the robot's position, around a person who walks at 1 m/s")

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from helpers import command, results_of
 
+pytestmark = pytest.mark.training
+
 
 def run(*arguments):
     done = command("baseline", *arguments, "out=out")
@@ -32,7 +34,9 @@ def test_a_larger_maze_through_the_splines():
 
 
 def test_placements_are_compared_by_count():
-    methods, figures = run("experiment=basis_count", "experiment.functions=[4,9]", "repeats=2")
+    methods, figures = run(
+        "experiment=basis_count", "experiment.functions=[4,9]", "experiment.iterations=15", "repeats=2"
+    )
     assert figures == [11]
     assert methods["cross_entropy_9"]["mse"] < min(methods["uniform_9"]["mse"], methods["em_9"]["mse"])
     assert len(methods["em_4"]["by_seed"]["mse"]) == 2

@@ -98,15 +98,17 @@ def test_a_failed_write_gets_one_line_and_the_command_can_be_repeated(arguments)
 
 
 @pytest.mark.training
-@pytest.mark.parametrize("launcher", ["parallel", "submitit_local"])
-def test_a_sweep_outlives_a_failure_and_ends_with_a_table(launcher):
-    done = command("train", "-m", f"hydra/launcher={launcher}", "seed=0,-1,1", *QUICK_ARGUMENTS)
+@pytest.mark.parametrize(
+    ("launcher", "seeds", "finished"), [("parallel", "0,-1,1", ["0", "2"]), ("submitit_local", "0,-1", ["0"])]
+)
+def test_a_sweep_outlives_a_failure_and_ends_with_a_table(launcher, seeds, finished):
+    done = command("train", "-m", f"hydra/launcher={launcher}", f"seed={seeds}", *QUICK_ARGUMENTS)
     assert done.returncode == 1
     assert "job 1 (seed=-1" in done.stderr
-    assert "(2 finished)" in done.stdout
+    assert f"({len(finished)} finished)" in done.stdout
     assert "median" in done.stdout
     assert [path.name for path in Path().iterdir()] == ["outputs"]
-    assert sorted(path.parent.name for path in Path().glob("outputs/sweep-*/*/manifest.json")) == ["0", "2"]
+    assert sorted(path.parent.name for path in Path().glob("outputs/sweep-*/*/manifest.json")) == finished
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")

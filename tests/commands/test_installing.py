@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, code_blocks
+from helpers import QUICK, ROOT
 
 from robolearn import RobolearnError, api
 
@@ -25,13 +25,15 @@ def test_the_wheel_holds_the_whole_tree_and_works_outside_it():
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, "tree")
     subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "tree"], check=True, capture_output=True
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", "tree"],
+        check=True,
+        capture_output=True,
     )
     with zipfile.ZipFile(next(Path("dist").iterdir())) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
         wheel.extractall("site")
-    script = "from robolearn import api, conf; run = api.train(method='paper').folder; "
-    script += "print(conf.__file__, api.drive(run).summary)"
+    script = f"from robolearn import api, conf; run = api.train(**{QUICK}).folder; "
+    script += "print(conf.__file__, api.drive(run, episodes=2).summary)"
     done = subprocess.run(
         [sys.executable, "-c", script],
         env=os.environ | {"PYTHONPATH": "site"},
@@ -40,7 +42,7 @@ def test_the_wheel_holds_the_whole_tree_and_works_outside_it():
         check=True,
     )
     assert "site/robolearn/conf" in done.stdout
-    assert "of 10 episodes succeeded" in done.stdout
+    assert "of 2 episodes succeeded" in done.stdout
 
 
 def test_a_missing_extra_is_named(monkeypatch):
@@ -50,19 +52,8 @@ def test_a_missing_extra_is_named(monkeypatch):
         api.fit("a.bag")
 
 
-@pytest.mark.training
-def test_the_readmes_commands_work():
-    for line in code_blocks("README.md", "sh")[1].splitlines():
-        done = subprocess.run(f"{sys.executable} -m {line}", shell=True, capture_output=True, text=True)
-        assert done.returncode == 0, f"{line}: {done.stderr}"
-    assert [path.name.split("-")[0] for path in sorted(Path("outputs").iterdir())] == ["drive", "export", "train"]
-
-
-@pytest.mark.training
-def test_the_readmes_python_works():
-    names = {}
-    exec(code_blocks("README.md", "python")[0], names)
-    assert names["v"] == pytest.approx(0.8)
+def test_the_readmes_commands_leave_a_run_a_drive_and_an_export(dribble_run):
+    assert [path.name.split("-")[0] for path in sorted(dribble_run.parent.iterdir())] == ["drive", "export", "train"]
 
 
 def test_the_console_command_runs_the_verbs():

@@ -109,17 +109,18 @@ def test_the_smoothness_critic_passes_over_a_ripple_of_v_but_not_a_slope():
     assert command_of(controller_of(yard(smoothness=0.1), towards(y=3)), state) == pytest.approx([0.8, 2])
 
 
-@given(st.integers(0, 10**6))
-def test_the_braking_critic_stops_a_robot_that_v_drives_at_a_wall(seed):
+def test_the_braking_critic_stops_a_robot_that_v_drives_at_a_wall():
     class Straight(Yard):
         def actions(self):
             return [(0.4, 0), (0.8, 0)]
 
-    chance = Chance(seed)
-    start = State.of(Robot.at(chance.uniform(0, 0.8, 8), -1, chance.uniform(-0.4, 0.4, 8), chance.uniform(0, 0.8, 8)))
+    chance = Chance(0)
+    start = State.of(
+        Robot.at(chance.uniform(0, 0.8, 200), -1, chance.uniform(-0.4, 0.4, 200), chance.uniform(0, 0.8, 200))
+    )
     controller = controller_of(yard(Straight), towards(x=0.3), 1)
-    rollout = controller.rollout(start, chance, 0).run(controller.driver(8), steps=45)
-    assert len(rollout.runs) == 8
+    rollout = controller.rollout(start, chance, 0).run(controller.driver(200), steps=45)
+    assert len(rollout.runs) == 200
     gaps = WALL - RADIUS - rollout.state.robot.x
     assert 0 < gaps.min() <= gaps.max() < 0.15
 

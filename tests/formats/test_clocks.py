@@ -11,7 +11,6 @@ import torch
 from helpers import QUICK, Kinematic, exact_projection, settings_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from robolearn.learning.identification.coverage import check_identifiable
 from rosbags import rosbag2
 
 from robolearn import api
@@ -20,6 +19,7 @@ from robolearn.config.commands import FitSettings
 from robolearn.formats.alignment import aligned
 from robolearn.formats.logs import read_logs
 from robolearn.learning.fitting import Fitter
+from robolearn.learning.identification.coverage import check_identifiable
 from robolearn.learning.identification.projection import fit_response
 from robolearn.models.networks import Mlp
 from robolearn.models.projection import Projection
@@ -60,6 +60,7 @@ def write_table(driving, header="t,x,y,yaw,cmd_v,cmd_w", scale=1, times=None, na
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
+@pytest.mark.training
 @given(
     st.integers(0, 999),
     st.integers(1, 4),
@@ -162,6 +163,7 @@ def test_no_row_is_lost_to_a_quote(note):
     assert len(read_logs("log.csv", FitSettings())[0].poses) == 600
 
 
+@pytest.mark.training
 def test_a_model_that_is_no_better_than_obedience_is_not_trained_with():
     driving, poses = recorded(), [np.zeros(5)]
     for command in driving.command.T.numpy()[:-1]:

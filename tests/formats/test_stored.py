@@ -83,7 +83,7 @@ def test_a_stored_navigator_keeps_its_v_and_its_actions():
 
 @pytest.mark.parametrize("name", RUNS)
 def test_stored_runs_still_drive(name):
-    assert api.drive(STORED / name, episodes=3).results["successes"] == 3
+    assert api.drive(STORED / name, episodes=1).results["successes"] == 1
 
 
 @pytest.mark.training

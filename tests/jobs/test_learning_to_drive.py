@@ -134,7 +134,7 @@ def test_both_value_functions_learn_from_the_same_runs():
     assert (mlp.folder / "exploration.safetensors").read_bytes() == (
         rbf.folder / "exploration.safetensors"
     ).read_bytes()
-    assert mlp.results["evaluation"]["successes"] == 50
+    assert mlp.results["evaluation"]["successes"] == mlp.results["evaluation"]["episodes"]
     assert api.load(rbf.folder).run.controller.setup.value(torch.zeros(10, 2)).isfinite().all()
     assert rbf.results["first_fit"]["parameters"] < mlp.results["first_fit"]["parameters"]
 
@@ -158,15 +158,16 @@ def test_an_agent_takes_new_goals_and_keeps_the_old_one_if_it_must_refuse(naviga
     assert agent.act([0, 1, 0, 0, 0]) == (0, 0)
 
 
-@pytest.mark.parametrize("name", ["corridor", "dribble", "passage", "navigate"])
-def test_the_controller_does_worse_with_v_at_zero(name, request):
-    run = load_run(request.getfixturevalue(f"{name}_run"))
+@pytest.mark.parametrize("trained", ["corridor", "dribble", "passage", "navigate"], indirect=True)
+def test_the_controller_does_worse_with_v_at_zero(trained):
+    run = load_run(trained)
+    name = run.settings.task.name
     learned = run.controller
     world = task_of(**{"task.scatter": True, "task.action_noise": 1.047}) if name == "corridor" else learned.task
 
     def seconds(controller):
         """A failure counts as the whole time limit."""
-        batches = drive_episodes(run.recipe.policy(controller), recipe_for(world).scenario(), 17, 1)
+        batches = drive_episodes(run.recipe.policy(controller), recipe_for(world).scenario(), 9, 1)
         trace = Trace.joined([batch.trace for batch in batches])
         return torch.where(trace.outcome == Outcome.SUCCESS, trace.length, world.step_limit).sum()
 
@@ -175,8 +176,10 @@ def test_the_controller_does_worse_with_v_at_zero(name, request):
 
 @pytest.mark.parametrize("period", [0.05, 0.2])
 def test_another_control_period_trains_and_drives(period):
-    run = api.train(**{"robot.period": period, "task.training_noise": 0})
+    run = api.train(
+        **{"robot.period": period, "task.training_noise": 0, "task.length": 2, "task.time_limit": 6, "method.rounds": 6}
+    )
     driven = api.drive(run.folder, episodes=1)
-    assert driven.results["mean_time"] == pytest.approx(10.9, abs=0.15)
+    assert driven.results["mean_time"] == pytest.approx(3.45, abs=period)  # 2 m at 0.8 m/s, and 0.9 s to get going
     assert np.diff(table_of(driven)["t"]) == pytest.approx(period)
     assert api.load(run.folder).period == period

@@ -14,17 +14,15 @@ FLAWS = {"dead_time": 0.3, "gain": 0.85, "wheel_mismatch": 0.03, "position_noise
 
 
 @pytest.fixture(scope="session")
-def model(made_once):
-    def fit(out):
-        write_bag(out.with_name("bag"), wander(replace(settings_of().robot, **FLAWS), 180, 0))
-        api.fit(out.with_name("bag"), out=out)
-
-    return made_once("model", fit)
+def fitted_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit")
+    write_bag(folder / "bag", wander(replace(settings_of().robot, **FLAWS), 180, 0))
+    return api.fit(folder / "bag", out=folder / "model").folder
 
 
 @pytest.mark.training
-def test_the_fit_finds_the_robot_and_beats_the_simple_models(model):
-    results = results_of(model)
+def test_the_fit_finds_the_robot_and_beats_the_simple_models(fitted_model):
+    results = results_of(fitted_model)
     assert results["dead_time"] == pytest.approx(0.3, abs=0.03)
     assert results["gain"]["v"] == pytest.approx(0.85 * 1.015, abs=0.02)
     assert (
@@ -33,10 +31,10 @@ def test_the_fit_finds_the_robot_and_beats_the_simple_models(model):
 
 
 @pytest.mark.training
-def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(model, monkeypatch):
+def test_a_controller_from_the_bag_alone_drives_the_flawed_robot(fitted_model, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(World, "step")
-        trained = api.train(model=model, robot="pioneer")
+        trained = api.train(model=fitted_model, robot="pioneer", method={"rounds": 12})
     assert trained.results["physics_steps"] == 0
     assert "not in PyBullet" in trained.summary
     assert api.drive(trained.folder, episodes=30, robot=FLAWS, task={"scatter": True}).results["successes"] >= 29
@@ -48,7 +46,7 @@ def test_actions_stay_in_the_covered_range():
     Path("log.csv").write_bytes(driving_table(wander(robot, 40, 1)))
     task = api.load(api.train(model=api.fit("log.csv").folder, robot="pioneer", **QUICK).folder).run.controller.task
     assert task.commands.abs().amax(1).tolist() == pytest.approx([0.3, 0.8], abs=1e-3)
-    assert task.step_limit == pytest.approx(400, abs=1)
+    assert task.step_limit == pytest.approx(QUICK["task.time_limit"] * 0.8 / 0.3 / 0.1, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ def explored(task, budget=1000):
     return trace
 
 
+@pytest.mark.training
 @pytest.mark.parametrize(("dead_time", "gain"), [(0, 1), (0.3, 0.85)])
 def test_p_finds_the_robot(dead_time, gain):
     task = task_of("passage", **{"robot.dead_time": dead_time, "robot.gain": gain})
@@ -49,6 +50,7 @@ def test_unrolling_a_held_command_is_stepping_it(delay, blend, seed):
         torch.testing.assert_close(robot.velocity, velocity)
 
 
+@pytest.mark.training
 def test_backward_runs_are_reachable_clear_of_walls_and_replay_in_pybullet():
     task, chance = task_of("passage"), Chance(0)
     driving = explored(task).free_driving()
@@ -68,6 +70,7 @@ def test_backward_runs_are_reachable_clear_of_walls_and_replay_in_pybullet():
     assert heading < math.radians(3)
 
 
+@pytest.mark.training
 def test_the_defenders_commands_can_be_learned():
     task = task_of("dribble")
     opponent = fit_opponent(task, explored(task, 4000), Fitter(), Chance(0))

@@ -1,4 +1,4 @@
-"""Navigate's control loop, through the export, on a robot without physics."""
+"""Navigate's control loop, on a robot without physics."""
 
 import math
 from functools import partial
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import ROOT, Kinematic, runtime_of, scan_of, settings_of
+from helpers import NAVIGATOR, ROOT, Kinematic, scan_of, settings_of
 
 from robolearn import api
 from robolearn.robot.footprint import outline
@@ -32,15 +32,14 @@ def grid(*walls):
 
 
 @pytest.fixture
-def loop(navigate_export):
-    runtime = runtime_of(navigate_export)
-    runtime.set_map(grid(), 0.05, (0, 0, 0))
-    return runtime
+def loop(mapless):
+    mapless.set_map(grid(), 0.05, (0, 0, 0))
+    return mapless
 
 
 @pytest.fixture
-def mapless(navigate_run):
-    return api.load(navigate_run).pilot
+def mapless():
+    return api.load(NAVIGATOR).pilot
 
 
 def drive(loop, robot, steps=300, age=0, shapes=None, scan=scan_of):
@@ -128,7 +127,7 @@ def test_a_new_map_counts_from_the_next_step_and_the_goal_stays(loop):
     assert least_room(robot.past, DOOR) > 0
 
 
-def test_a_map_in_utm_is_driven_as_one_at_the_origin(loop, navigate_run):
+def test_a_map_in_utm_is_driven_as_one_at_the_origin(loop):
     paths = []
     for x, y in ((0, 0), (512_345, 5_412_345)):
         loop.reset()
@@ -141,7 +140,7 @@ def test_a_map_in_utm_is_driven_as_one_at_the_origin(loop, navigate_run):
     Path("utm.yaml").write_text(
         yaml.safe_dump(sample | {"image": str(ROOT / "sim/maps/sample.png"), "origin": [x, y, 0]})
     )
-    driven = api.drive(navigate_run, map="utm.yaml", episodes=2)
+    driven = api.drive(NAVIGATOR, map="utm.yaml", episodes=2)
     assert driven.results["successes"] == 2
     assert np.genfromtxt(driven.folder / "trajectories.csv", delimiter=",", names=True)["y"].min() > y
 

@@ -95,13 +95,13 @@ def test_the_laser_finds_the_pose_in_the_corridor_from_poor_odometry():
 
 
 def test_rebuilding_a_world_of_meshes_keeps_no_memory():
-    world, shapes = World(), [Disc(index, 0, 0.1) for index in range(50)]
+    world, shapes = World(), [Disc(index, 0, 0.1) for index in range(15)]
     tracemalloc.start()
     sizes = []
-    for _ in range(6):
+    for _ in range(4):
         world.build(shapes, settings_of().robot, [])
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     world.close()
-    assert sizes[-1] - sizes[1] < 200_000  # one build's points take 900,000 bytes
+    assert sizes[-1] - sizes[1] < 100_000  # one build's points take 270,000 bytes

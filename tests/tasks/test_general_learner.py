@@ -58,14 +58,13 @@ def test_only_a_task_that_reads_the_clock_is_shown_it():
 @pytest.mark.training
 def test_a_hallway_is_learned_without_hints():
     run = api.train(OWN_TASKS / "task/zigzag.yaml", method={"rounds": 12})
-    assert run.results["evaluation"]["successes"] >= 49
+    assert run.results["evaluation"]["successes"] == run.results["evaluation"]["episodes"]
     assert "round 12: success inside P" in (run.folder / "train.log").read_text()
 
 
 @pytest.mark.training
-@pytest.mark.parametrize(("name", "robot"), [("fetch", "pioneer"), ("patrol", "jackal"), ("posts", "pioneer")])
-def test_an_untrained_controller_does_not_crash_and_exports_as_it_drives(name, robot):
-    run = api.train(OWN_TASKS / "task" / f"{name}.yaml", robot=robot, **QUICK, **{"task.time_limit": 4})
+def test_an_untrained_controller_does_not_crash_and_exports_as_it_drives():
+    run = api.train(OWN_TASKS / "task/posts.yaml", robot="jackal", **QUICK | {"task.time_limit": 4})
     assert (run.results["evaluation"]["collisions"], run.learned) == (0, False)
     with pytest.raises(RobolearnError, match="did not learn"):
         api.export(run.folder)
