@@ -59,6 +59,9 @@ class Guide(nn.Module):
         for name in ("stages", "aims", "remaining", "distance", "clearance", "slots", "frame", "reach", "size"):
             self.register_buffer(name, tensors[name].float())
         self.locator = Mlp.restored(part(tensors, "locator")) if "locator.mean" in tensors else None
+        corner, extent = self.frame
+        self._corner: list[float] = corner.tolist()
+        self._units_a_metre: list[float] = (2 / extent).tolist()
 
     def stage(self, state: State) -> Tensor:
         if not len(self.stages):
@@ -70,8 +73,9 @@ class Guide(nn.Module):
 
     def _unit(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """Coordinates that run from -1 to 1 across the area."""
-        left, bottom, width, height = self.frame.flatten().unbind(0)
-        return (x - left) * (2 / width) - 1, (y - bottom) * (2 / height) - 1
+        left, bottom = self._corner
+        across, up = self._units_a_metre
+        return (x - left) * across - 1, (y - bottom) * up - 1
 
     def _sheet(self, stage: Tensor, aim: Aim) -> Tensor:
         if self.locator is None:

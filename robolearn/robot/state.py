@@ -202,6 +202,8 @@ def in_each_column(table: Tensor, row: Tensor) -> Tensor:
 def tile(tensor: Tensor, times: int) -> Tensor:
     """A tensor [..., B] repeated along the batch, as [..., times * B]."""
     *rows, size = tensor.shape
+    if size == 1:  # as in every decision on a robot
+        return tensor.expand(*rows, times)
     return tensor.unsqueeze(-2).expand(*rows, times, size).reshape(*rows, times * size)
 
 

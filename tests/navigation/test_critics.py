@@ -41,6 +41,15 @@ def test_the_arrival_critic_brakes_in_time_and_stops_at_the_goal(distance):
     assert {command.status for command in commands} == {"driving", "at goal"}, "braking for the goal is no blockage"
 
 
+def test_the_arrival_critic_slows_a_robot_that_would_rush_past_its_goal():
+    def speed_beside_a_goal(distance):
+        pilot = pilot_of()
+        pilot.set_goal(5, 0.5 + distance)
+        return [pilot.step([x, 0.5, 0, 1.5, 0]).v for x in np.arange(4.4, 5, 0.15)][-1]
+
+    assert speed_beside_a_goal(0.4) < speed_beside_a_goal(5) - 0.3
+
+
 @pytest.mark.parametrize("yaw", [-2.0, 0.4, 2.8])
 def test_at_the_goal_the_arrival_critic_turns_the_short_way_on_the_spot(yaw):
     pilot = pilot_of()

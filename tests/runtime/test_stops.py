@@ -133,6 +133,13 @@ def test_a_first_scan_that_is_too_old_stops_the_robot(navigator):
     assert is_stop(navigator.step(HERE, scan=SCAN, scan_age=2.0), "stale scan")
 
 
+def test_after_a_jump_of_the_pose_the_robot_waits_for_a_new_scan(navigator):
+    assert drives(navigator.step(HERE, scan=SCAN))
+    jumped = [2, 0, 0, 0, 0]
+    assert is_stop(navigator.step(jumped), "stale scan")
+    assert drives(navigator.step(jumped, scan=scan_of(Area(0, 6, -2, 2).walls(), jumped)))
+
+
 def test_a_lidar_that_sees_nothing_stops_the_robot(navigator):
     assert is_stop(navigator.step(HERE, scan=SCAN._replace(ranges=np.full(360, math.nan))), "blind")
     assert drives(navigator.step(HERE, scan=SCAN))

@@ -13,6 +13,7 @@ from ..motion import SPEED, TURN
 from ..response import Response
 
 ACCELERATIONS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.42, 0.33, 0.25, 1.2, 1.5, 2, 3, 5, 10])  # times the model's
+CHANGE_COST = 1 + 0.05 * np.abs(np.log(ACCELERATIONS / ACCELERATIONS[:, None]))  # from a row's to a column's
 NOMINAL = 0  # the model's place among the accelerations, and among the delays
 EXTRA_DELAY = 0.7  # the most seconds beyond the model's
 DELAY_GRAIN = 0.05  # seconds
@@ -23,7 +24,7 @@ ERROR_MEMORY = 4.0  # seconds
 LARGE_ERROR = 0.05  # beyond this an error counts only linearly, so that one event does not outweigh seconds of evidence
 BETTER = 0.6  # another hypothesis takes over once its error is under this share of the current one's
 EXPLAINED = 0.96  # the share of the recent velocities' power that a gain must explain to be believed
-AXES = (SPEED, TURN)
+AXES = np.array([SPEED, TURN])
 
 
 class Replays:
@@ -45,7 +46,9 @@ class Replays:
         replays = self._newest_first
         ago = np.minimum(np.maximum(ago, 0), len(replays) - 1.001)
         whole = ago.astype(int)
-        return replays[whole] + (ago - whole)[:, None, None] * (replays[whole + 1] - replays[whole])
+        later = replays.take(whole, 0)
+        earlier = replays.take(whole + 1, 0)
+        return later + (ago - whole)[:, None, None] * (earlier - later)
 
 
 class Hypotheses:
@@ -78,7 +81,7 @@ class Hypotheses:
 
     def believed(self, table: Array) -> Array:
         """A table's entries [2] for the hypothesis that is believed."""
-        return table[self.delay_index, AXES, self.acceleration_index]
+        return table[self.delay_index][AXES, self.acceleration_index]
 
     def weigh(self, replayed: Array, measured: Array, gain: Array, usual_error: Array) -> Array:
         """Take in a `measured` velocity [2], believe the best hypothesis, and return by how much each one missed.
@@ -97,8 +100,7 @@ class Hypotheses:
 
     def _choose(self) -> None:
         """Keep the current delay and accelerations unless others are clearly better. Of equals, the nearest wins."""
-        distance = np.abs(np.log(ACCELERATIONS / self.acceleration[:, None]))
-        errors = (self._errors + 2e-4) * (1 + 0.05 * distance)
+        errors = (self._errors + 2e-4) * CHANGE_COST[self.acceleration_index]
         by_delay = errors.min(2).prod(1) * (1 + 0.02 * np.abs(self.delays - self.delay))
         if by_delay.min() < BETTER * by_delay[self.delay_index]:
             self.delay_index = int(by_delay.argmin())

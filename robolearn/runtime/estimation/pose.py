@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..motion import POSITION, VELOCITY, YAW, X, Y, coasted
+from ..motion import POSE, VELOCITY, YAW, X, Y, coasted
 from ..rows import Row, Span, Table
 
 MEMORY = 40  # measurements over which the noise is estimated
@@ -65,12 +65,15 @@ class PoseFilter:
         expected = self._variance + QUIET**2 + self._moments.mean**2 + noise * (self._count == 1)
         gain = np.maximum(expected / (expected + noise), 1 / (self._count + 1))
         self._variance = gain * noise
-        self.motion = motion - np.append((1 - gain) * innovation, (0, 0))
+        self.motion = motion.copy()
+        self.motion[POSE] -= (1 - gain) * innovation
 
     def _noise_after(self, unexplained: Array) -> Array:
         """Take in one more unexplained change, and return the variance of the noise."""
-        latest = Moments(unexplained * np.array([np.ones(3), unexplained, self._last_unexplained]))
-        latest.second[:, POSITION] = latest.second[:, POSITION].sum(1, keepdims=True) / 2  # x and y are equally noisy
+        latest = Moments(np.array([unexplained, unexplained * unexplained, unexplained * self._last_unexplained]))
+        second = latest.second
+        second[:, X] = (second[:, X] + second[:, Y]) / 2  # x and y are equally noisy
+        second[:, Y] = second[:, X]
         self._count = min(self._count + 1, MEMORY)
         self._last_unexplained = unexplained
         moments = self._moments

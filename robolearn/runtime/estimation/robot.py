@@ -140,8 +140,10 @@ class RobotEstimate:
         span = abs(start - stop)
         if span < 0.01:
             return motion
-        times = np.linspace(start, stop, math.ceil(span - 0.01) + 1)
-        velocities = self.velocities(times)
+        count = max(math.ceil(span - 0.01), 1)
+        stride = (stop - start) / count
+        times = [*(start + step * stride for step in range(count)), stop]  # np.linspace takes ten times as long
+        velocities = self.velocities(np.array(times))
         velocities += motion[VELOCITY] - velocities[0]
         held = velocities[1:] if start > stop else velocities[:-1]  # each step is taken at its later velocity
         return carried(motion, held, (start - times[1]) * self._spec.period, velocities[-1])

@@ -1,0 +1,46 @@
+"""Opens an export: its `Spec`, its policy as an ONNX graph, and the map that it may hold."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Grid
+from .exchange import Reply, Request
+from .options import MAX_AGE
+from .pilot import Pilot
+from .spec import Spec
+
+GRAPH = "controller.onnx"
+SPEC = "controller.json"
+MAP = "map.npz"
+
+
+class GraphPolicy:
+    """The exported policy, run by onnxruntime on one core."""
+
+    def __init__(self, graph: bytes) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # which it reads on import
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3  # errors only
+        options.enable_mem_reuse = False
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def __call__(self, request: Request[Grid]) -> Reply[Grid]:
+        arrays = request.named()
+        outputs = self._session.run(None, {name: arrays[name][None] for name in self._inputs})
+        return Reply(*(output.squeeze(0) for output in outputs))
+
+
+def open_export(folder: Path, max_age: float = MAX_AGE, adapts: bool = True) -> Pilot:
+    """The pilot of an export whose checksums have been checked."""
+    spec = Spec.from_json((folder / SPEC).read_bytes())
+    pilot = Pilot(spec, GraphPolicy((folder / GRAPH).read_bytes()), max_age, adapts)
+    if spec.has_map:
+        with np.load(folder / MAP, allow_pickle=False) as stored:
+            pilot.set_map(stored["free"], float(stored["resolution"]), stored["origin"].tolist())
+    return pilot

@@ -1,0 +1,133 @@
+"""The control loop. `drive`, `api.load` and every export run this.
+
+measurement, scan -> estimate -> surroundings -> policy -> actuation -> command, status
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .actuation import Actuation
+from .arrays import Array, Grid
+from .episode import Episode
+from .errors import RobolearnError
+from .estimation.state import StateEstimate
+from .exchange import Clock, Flags, PolicyFunction, Reply, Request
+from .motion import MOTION_SIZE, OURS
+from .options import Options
+from .spec import Spec
+from .status import Command, Status
+from .surroundings import Scan, Scene, Surroundings
+
+
+class ControlLoop:
+    """From a measurement to a command, once every period. Time is the count of steps.
+
+    Unless it `adapts`, the loop takes the robot to be the model's, as it must where the robot does not obey it.
+    """
+
+    def __init__(self, spec: Spec, policy: PolicyFunction, surroundings: Surroundings, adapts: bool) -> None:
+        self.spec = spec
+        self.options = Options()
+        self.time_limit = spec.time_limit or math.inf
+        self.episode = Episode(spec)
+        self.estimate: StateEstimate | None = None
+        """None until the episode's first measurement."""
+        self._policy = policy
+        self._surroundings = surroundings
+        self._adapts = adapts
+        self._actuation = Actuation(spec, adapts)
+
+    def reset(self, context: Sequence[float] | None) -> None:
+        self._surroundings.reset(context)
+        self.episode = Episode(self.spec)
+        self.estimate = None
+
+    def step(self, state: ArrayLike, age: float, scan: Scan | None, scan_age: float) -> Command:
+        request = self.request(state, age, scan, scan_age)
+        return request if isinstance(request, Command) else self.finish(self._policy(request))
+
+    def request(
+        self, state: ArrayLike, age: float = 0.0, scan: Scan | None = None, scan_age: float = 0.0
+    ) -> Request[Grid] | Command:
+        """The first half of `step`: what to ask the policy, or else the command to stop."""
+        measured = np.array(state, float, ndmin=2)
+        if measured.shape != (self.spec.robots, MOTION_SIZE):
+            raise RobolearnError(f"the state must be (x, y, yaw, v, w) for each of {self.spec.robots} robots")
+        if not _is_finite(measured, age, scan_age):
+            return self.stop(Status.NON_FINITE_INPUT)
+        if abs(age) > self.options.max_age + 1e-6:
+            return self.stop(Status.STALE_INPUT)
+
+        estimate = self._measure(measured, max(age, 0))
+        self._surroundings.see(scan, max(scan_age, 0), estimate, self.options)
+        if self.episode.ended:
+            return self.stop(self.episode.ended)
+        motions = estimate.for_policy(measured, age)
+        scene = self._surroundings.scene(motions, estimate, self.options, self.episode.recovery)
+        return self.stop(scene) if isinstance(scene, Status) else self._request_in(scene, estimate)
+
+    def _measure(self, measured: Array, age: float) -> StateEstimate:
+        if self.estimate is None:
+            self.estimate = StateEstimate(self.spec, measured, age, self._adapts)
+        else:
+            self.estimate.measure(measured[OURS], age)
+        return self.estimate
+
+    def _request_in(self, scene: Scene, estimate: StateEstimate) -> Request[Grid]:
+        self._actuation.rescale(estimate, self.options)
+        clock = Clock(np.zeros(Clock.size, np.float32))
+        clock.time = estimate.policy_time
+        clock.begins = self.episode.decisions == 0
+        return Request(
+            motion=scene.motions.astype(np.float32),
+            history=self._actuation.history(estimate),
+            condition=self._actuation.condition(estimate, self.options, scene.least_margin),
+            clock=clock.rows,
+            timer=self.episode.recovery.timer.rows,
+            context=scene.context.astype(np.float32) if len(scene.context) else None,
+            memory=self.episode.memory,
+            fields=scene.fields,
+        )
+
+    def finish(self, reply: Reply[Grid]) -> Command:
+        """The second half of `step`: from the policy's reply to the command."""
+        estimate = self.estimate
+        assert estimate is not None, "a reply follows a request"
+        if not all(map(_is_finite, reply.arrays())):
+            return self.stop(Status.NON_FINITE_INPUT)
+
+        flags = Flags(reply.flags)
+        if float(flags.clearance) < -self.spec.graze - estimate.pose.margin(self.spec.radius):
+            if self.spec.brakes:  # the robot may go on once its pose is clear
+                return self.stop(Status.IN_COLLISION)
+            self.episode.ended = Status.FAILED
+        else:
+            self.episode.advance(reply, self.time_limit)
+        if self.episode.ended:
+            return self.stop(self.episode.ended)
+
+        commands = reply.commands.astype(float)
+        commands[OURS] = self._actuation.command(commands[OURS], estimate)
+        estimate.sent(commands)
+        v, w = commands[OURS].tolist()
+        return Command(v, w, str(_status_under_way(flags)))
+
+    def stop(self, status: str) -> Command:
+        """Command zero for this step, in place of `step`."""
+        if self.estimate is not None:
+            self.estimate.sent(np.zeros((self.spec.robots, 2)))
+        return Command(0.0, 0.0, str(status))
+
+
+def _is_finite(array: Array | Grid, *numbers: float) -> bool:
+    """For so few numbers, a sum in Python is quicker than numpy."""
+    return math.isfinite(sum(array.ravel().tolist(), sum(numbers)))
+
+
+def _status_under_way(flags: Flags[Grid]) -> Status:
+    if flags.blocked:
+        return Status.BLOCKED
+    return Status.ESCAPING if flags.escaping else Status.DRIVING

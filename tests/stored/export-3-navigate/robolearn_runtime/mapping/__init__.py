@@ -1,0 +1,1 @@
+"""Maps: the one that the user gives, and the one that the scans draw."""

@@ -1,0 +1,119 @@
+"""What the lidar has shown: obstacles, and the space known to be free. It covers a square that follows the robot."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Indices, Mask, Numbers
+from .grids import Place, cells_at, centre_of, crop
+from .occupancy import Frame
+from .scans import Sweep
+
+SIDE = 100.0  # metres
+EDGE = 25.0  # metres from the square's edge at which it is moved
+SIGHT = 6.0  # metres within which scans are mapped
+PERSISTENCE = 3  # scans that must see through an obstacle for it to go
+DEPTH = 0.3  # of a cell, by which a return is taken deeper: the obstacle lies behind its surface
+
+
+class Patch(NamedTuple):
+    """A square of a live map's cells."""
+
+    cells: tuple[slice, slice]
+    x: Array  # [columns] of their centres
+    y: Array  # [rows, 1]
+
+
+class LiveMap:
+    """Positions are in metres along the axes of the chart's frame. The square moves by whole blocks of cells."""
+
+    def __init__(self, cell: float, block: int, position: Numbers) -> None:
+        self.cell = cell
+        self.block = block
+        self.size = block * math.ceil(SIDE / cell / block)
+        self.low = self._corner_around(position)
+        """The row and column of the square's first cell."""
+        self.evidence = np.zeros((self.size, self.size), np.uint8)
+        """How many more scans must see through each cell for it to count as free."""
+        self.seen = np.zeros((self.size, self.size), bool)
+        self.lower_left = np.array(position, float)
+        self.upper_right = np.array(position, float)
+        """With `lower_left`, the bounds of where the robot has been."""
+
+    def _corner_around(self, position: Numbers) -> Indices:
+        corner = (np.asarray(position)[::-1] / self.cell - self.size / 2).astype(int)
+        return corner // self.block * self.block
+
+    def _around(self, position: Numbers, radius: float) -> Patch:
+        """The cells within `radius` of a position along each axis."""
+        middle = cells_at(position, self.cell)
+        half = math.ceil(radius / self.cell)
+        y, x = ((np.arange(index - half, index + half + 1) + 0.5) * self.cell for index in middle)
+        rows, columns = (slice(index - half, index + half + 1) for index in middle - self.low)
+        return Patch((rows, columns), x, y[:, None])
+
+    def follow(self, position: Numbers) -> bool:
+        """Move the square if the robot nears its edge, forgetting what falls outside. Returns whether it moved."""
+        self.lower_left = np.minimum(self.lower_left, position)
+        self.upper_right = np.maximum(self.upper_right, position)
+        low = self._corner_around(position)
+        shift = low - self.low
+        if np.abs(shift).max() * self.cell < SIDE / 2 - EDGE:
+            return False
+        self.evidence = crop(self.evidence, shift, self.evidence.shape, 0)
+        self.seen = crop(self.seen, shift, self.seen.shape, False)
+        self.low = low
+        return True
+
+    def stand_at(self, position: Numbers, radius: float) -> None:
+        """If the robot stands where nothing was seen, take the ground under it as free, since no lidar sees that."""
+        if self.known(cells_at(position, self.cell), (1, 1)).item():
+            return
+        x, y = position
+        patch = self._around(position, radius)
+        self.seen[patch.cells] |= np.hypot(patch.x - x, patch.y - y) < radius
+
+    def add(self, sweep: Sweep, fixed: Mask) -> None:
+        """Take in a scan. Only the returns that are `fixed` [N] become obstacles."""
+        patch = self._around(sweep.pose.position, min(sweep.reach, SIGHT))
+        free = sweep.spare(patch.x, patch.y) > 0
+        evidence = self.evidence[patch.cells]
+        evidence -= free & (evidence > 0)
+        self.seen[patch.cells] |= free
+
+        near = sweep.hit & (sweep.free < SIGHT - self.cell)
+        rows, columns = (cells_at(sweep.ends(DEPTH * self.cell)[near], self.cell) - self.low).T
+        stays = fixed[near]
+        self.evidence[rows[stays], columns[stays]] = PERSISTENCE
+        # Routes pass through a mover, but the robot must not: it may be an obstacle that was taken for one.
+        self.seen[rows[~stays], columns[~stays]] = False
+
+    def occupied(self, low: Indices, shape: Place) -> Mask:
+        return crop(self.evidence, low - self.low, shape, 0) > 0
+
+    def known(self, low: Indices, shape: Place) -> Mask:
+        return crop(self.seen, low - self.low, shape, False)
+
+    def obstacles(self) -> Array:
+        """The centres of the occupied cells [N, 2]."""
+        cells = np.stack(np.divmod(np.flatnonzero(self.evidence > 0), self.size), 1)
+        return centre_of(cells + self.low, self.cell)
+
+    def forget_beyond(self, position: Numbers, radius: float) -> None:
+        """Drop the obstacles that are farther off, as they may have gone while out of sight."""
+        near = self._around(position, radius).cells
+        kept = self.evidence[near].copy()
+        self.seen &= self.evidence == 0
+        self.evidence.fill(0)
+        self.evidence[near] = kept
+
+    def redrawn(self, own_frame: Frame, frame: Frame, block: int, position: Numbers) -> "LiveMap":
+        """A live map in another `frame`, with what lies within sight of a `position` in that frame."""
+        other = LiveMap(frame.cell, block, position)
+        patch = other._around(position, SIGHT)
+        points = own_frame.local(frame.world(np.stack(np.broadcast_arrays(patch.x, patch.y), -1)))
+        rows, columns = np.moveaxis(np.clip(cells_at(points, self.cell) - self.low, 0, self.size - 1), -1, 0)
+        other.evidence[patch.cells] = self.evidence[rows, columns]
+        other.seen[patch.cells] = self.seen[rows, columns]
+        return other

@@ -1,0 +1,1 @@
+"""Path distance to the goal, for a robot of a given size."""

@@ -1,0 +1,42 @@
+"""What the runtime answers at each step. docs/runtime.md explains every status."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Status(str, Enum):
+    """A status compares equal to its text, and prints as it."""
+
+    DRIVING = "driving"
+    ESCAPING = "escaping"
+    BLOCKED = "blocked"
+
+    STALE_INPUT = "stale input"
+    NON_FINITE_INPUT = "non-finite input"
+    STALE_SCAN = "stale scan"
+    BLIND = "blind"
+    IN_COLLISION = "in collision"
+    OFF_THE_MAP = "off the map"
+    NO_GOAL = "no goal"
+    NO_MAP = "no map"
+    UNREACHABLE = "unreachable"
+
+    AT_GOAL = "at goal"
+    STUCK = "stuck"
+    FAILED = "failed"
+    OUT_OF_TIME = "out of time"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+UNDER_WAY = (Status.DRIVING, Status.ESCAPING, Status.BLOCKED)
+"""The statuses under which the policy decides the command. Under any other it is zero."""
+
+
+class Command(NamedTuple):
+    """The speed and turn rate to send, and why. The status is plain text, so that any library can store it."""
+
+    v: float
+    w: float
+    status: str

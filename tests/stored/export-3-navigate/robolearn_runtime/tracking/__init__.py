@@ -1,0 +1,1 @@
+"""Finds and follows movers in the scans."""
