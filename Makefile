@@ -24,7 +24,7 @@ bytecode: .venv/everything
 	$(BIN)/python -m compileall -q robolearn
 
 quick: lint bytecode
-	$(PYTEST) -m "not training"
+	$(PYTEST) -m "not training and not real_time"
 
 test: lint bytecode .venv/ros
 	$(PYTEST)

@@ -18,7 +18,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=
 settings.load_profile("seeded")
 
 FULL_EVALUATION = training.EPISODES
-training.EPISODES = 9  # in this process. The closing evaluation takes longer than most of the tests' trainings.
+training.EPISODES = 9  # in this process and its forks. The full number takes longer than most trainings here.
 
 
 @pytest.fixture(autouse=True)

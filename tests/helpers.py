@@ -2,10 +2,13 @@
 
 import json
 import math
+import multiprocessing
+import os
 import re
 import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -103,10 +106,30 @@ def scripted(task, start, commands, dynamics=None):
         return rollout.run(lambda state, step, runs: commands[step][:, runs], steps=len(commands)).trace()
 
 
-def command(name, *arguments, **options):
-    return subprocess.run(
-        [sys.executable, "-m", f"robolearn.{name}", *map(str, arguments)], capture_output=True, text=True, **options
-    )
+def fresh_command(name, *arguments, **options):
+    """`python -m robolearn.NAME`, in a new interpreter."""
+    words = [sys.executable, "-m", f"robolearn.{name}", *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, **options)
+
+
+def command(name, *arguments, cwd="."):
+    """The same in a fork of this process, which saves the seconds that importing torch takes."""
+
+    def run(out, err):
+        os.chdir(cwd)
+        os.dup2(out.fileno(), 1)
+        os.dup2(err.fileno(), 2)
+        sys.stdout, sys.stderr = out, err
+        sys.argv = [name, *map(str, arguments)]
+        runpy.run_module(f"robolearn.{name}", run_name="__main__", alter_sys=True)
+
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        process = multiprocessing.get_context("fork").Process(target=run, args=(out, err))
+        process.start()
+        process.join()
+        out.seek(0)
+        err.seek(0)
+        return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
 
 
 def results_of(folder):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import QUICK_ARGUMENTS, ROOT, command, results_of
+from helpers import QUICK_ARGUMENTS, ROOT, command, fresh_command, results_of
 
 from robolearn.formats.folders import newest
 
@@ -90,7 +90,9 @@ def test_a_stopped_training_is_never_taken_for_finished(ending):
     "arguments", [["train", *QUICK_ARGUMENTS], ["drive", f"run={ROOT}/tests/stored/train-1", "view=none", "episodes=2"]]
 )
 def test_a_failed_write_gets_one_line_and_the_command_can_be_repeated(arguments):
-    done = command(*arguments, "out=full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000)))
+    done = fresh_command(
+        *arguments, "out=full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+    )
     assert (done.returncode, done.stderr) == (1, "error: [Errno 27] File too large\n")
     assert not Path("full/manifest.json").exists()
     command(*arguments, "out=full")
@@ -102,7 +104,7 @@ def test_a_failed_write_gets_one_line_and_the_command_can_be_repeated(arguments)
     ("launcher", "seeds", "finished"), [("parallel", "0,-1,1", ["0", "2"]), ("submitit_local", "0,-1", ["0"])]
 )
 def test_a_sweep_outlives_a_failure_and_ends_with_a_table(launcher, seeds, finished):
-    done = command("train", "-m", f"hydra/launcher={launcher}", f"seed={seeds}", *QUICK_ARGUMENTS)
+    done = fresh_command("train", "-m", f"hydra/launcher={launcher}", f"seed={seeds}", *QUICK_ARGUMENTS)
     assert done.returncode == 1
     assert "job 1 (seed=-1" in done.stderr
     assert f"({len(finished)} finished)" in done.stdout

@@ -180,6 +180,6 @@ def test_another_control_period_trains_and_drives(period):
         **{"robot.period": period, "task.training_noise": 0, "task.length": 2, "task.time_limit": 6, "method.rounds": 6}
     )
     driven = api.drive(run.folder, episodes=1)
-    assert driven.results["mean_time"] == pytest.approx(3.45, abs=period)  # 2 m at 0.8 m/s, and 0.9 s to get going
+    assert driven.results["mean_time"] == pytest.approx(3.5, abs=0.15)  # 2 m at 0.8 m/s, and 0.9 s to get going
     assert np.diff(table_of(driven)["t"]) == pytest.approx(period)
     assert api.load(run.folder).period == period

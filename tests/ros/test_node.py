@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace as Message
 
 import pytest
-from helpers import ROOT, results_of, runtime_of
+from helpers import NAVIGATOR, ROOT, results_of, runtime_of
 
 from robolearn.runtime.ros.frames import Frames
 
@@ -46,9 +46,10 @@ def test_zero_is_the_last_command_on_every_way_out(ros, navigate_export):
     assert ways["exception"]["exit"] == 1
 
 
-def test_the_node_drives_the_simulated_robot_to_a_goal(ros, navigate_run):
+@pytest.mark.real_time
+def test_the_node_drives_the_simulated_robot_to_a_goal(ros):
     flaws = ["stamped=true", "best_effort=true", "drift=0.02", "outage=1", "record=true"]
-    done = isolated("-m", "robolearn.ros", f"run={navigate_run}", "goals=2", "boxes=2", *flaws, "out=out")
+    done = isolated("-m", "robolearn.ros", f"run={NAVIGATOR}", "goals=2", "boxes=2", *flaws, "out=out")
     assert done.returncode == 0, done.stdout + done.stderr
     assert (results_of("out")["reached"], results_of("out")["collided"]) == (2, False)
     assert Path("out/bag/metadata.yaml").exists()
