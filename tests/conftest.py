@@ -33,7 +33,7 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests of one trained run go to one worker, which trains it."""
+    """The tests of one trained run go to one worker, which trains it. Quick tests come last, to fill the gaps."""
     for item in items:
         parameters = getattr(item, "callspec", None) and item.callspec.params
         if parameters and "trained" in parameters:
@@ -43,6 +43,7 @@ def pytest_collection_modifyitems(items):
         if runs:
             item.add_marker(pytest.mark.training)
             item.add_marker(pytest.mark.xdist_group(runs[0]))
+    items.sort(key=lambda item: not (item.get_closest_marker("training") or item.get_closest_marker("real_time")))
 
 
 @pytest.fixture

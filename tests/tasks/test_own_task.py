@@ -42,6 +42,25 @@ def test_a_run_says_that_its_class_is_gone_and_accepts_a_new_place():
     assert api.drive(run, episodes=1, task={"source": "moved.py:Parking"}).results["episodes"] == 1
 
 
+UNCHANGING = """
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.made = id(self)  # which a copy does not share
+
+    def __setattr__(self, name, value):
+        assert getattr(self, "made", None) != id(self), f"{name} was set"
+        super().__setattr__(name, value)
+
+    def succeeded("""
+
+
+@pytest.mark.training
+def test_training_and_driving_never_change_a_task():
+    write_tutorial("\n    def succeeded(", UNCHANGING)
+    run = api.train("mine/task/parking.yaml", **QUICK).folder
+    assert api.drive(run, episodes=1).results["episodes"] == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
