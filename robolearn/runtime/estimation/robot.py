@@ -142,7 +142,7 @@ class RobotEstimate:
             return motion
         count = max(math.ceil(span - 0.01), 1)
         stride = (stop - start) / count
-        times = [*(start + step * stride for step in range(count)), stop]  # np.linspace takes ten times as long
+        times = [*(start + step * stride for step in range(count)), stop]  # np.linspace is slow for so few
         velocities = self.velocities(np.array(times))
         velocities += motion[VELOCITY] - velocities[0]
         held = velocities[1:] if start > stop else velocities[:-1]  # each step is taken at its later velocity
