@@ -73,7 +73,8 @@ class Agent:
         """Head for `goal` (x, y) in the map that a YAML file describes."""
         if len(goal) != 2 or not all(math.isfinite(each) for each in goal):
             raise RobolearnError(f"the goal must be two finite numbers (x, y), not {goal}")
-        self.pilot.set_map(*read_map(map))
+        occupancy = read_map(map)
+        self.pilot.set_map(occupancy.free, occupancy.resolution, occupancy.origin)
         self.pilot.set_goal(*goal)
 
     def act(self, *motions: Sequence[float]) -> tuple[float, float]:

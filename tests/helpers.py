@@ -24,9 +24,15 @@ from robolearn.models.projection import Projection
 from robolearn.physics.simulator import Simulator
 from robolearn.recipes.choice import recipe_for
 from robolearn.robot.chance import Chance
+from robolearn.robot.footprint import outline
 from robolearn.robot.obstacles import Obstacles
+from robolearn.robot.state import Robot
+from robolearn.runtime.exchange import Flags, Reply, Timer
+from robolearn.runtime.geometry import ORIGIN, Pose
 from robolearn.runtime.motion import carried
 from robolearn.runtime.response import Response
+from robolearn.runtime.sensing.scans import beams_of
+from robolearn.runtime.sensing.sweep import Rays, sweep_of
 from robolearn.runtime.surroundings import LaserScan
 from robolearn.tasks.loading import make_task
 
@@ -148,9 +154,10 @@ def runtime_of(folder, **options):
 class Kinematic:
     """A jackal without physics. Its delay is in steps, and its acceleration is a share of the nominal."""
 
-    def __init__(self, pose, delay=1, gain=1.0, acceleration=1.0):
+    def __init__(self, pose, delay=1, gain=1.0, acceleration=1.0, period=0.1):
         self.past, self.waiting, self.gain = [np.array([*pose, 0.0, 0.0])], [(0, 0)] * delay, gain
-        self.set_point, self.ramp = np.zeros(2), acceleration * np.array([0.2, 0.8])
+        self.set_point, self.ramp = np.zeros(2), acceleration * period * np.array([2, 8])
+        self.period = period
 
     def measured(self, age=0):
         return self.past[max(-1 - age, -len(self.past))]
@@ -159,7 +166,29 @@ class Kinematic:
         self.waiting.append(tuple(command[:2]))
         self.set_point += (np.clip(self.waiting.pop(0), -2, 2) - self.set_point).clip(-self.ramp, self.ramp)
         velocity = self.gain * self.set_point
-        self.past.append(carried(self.past[-1], velocity[None], 0.1, velocity))
+        self.past.append(carried(self.past[-1], velocity[None], self.period, velocity))
+
+
+class Obstinate:
+    """A policy that always sends one command, and always finds that all is well."""
+
+    def __init__(self, v, w):
+        self.command = (v, w)
+        self.flags = Flags(np.zeros(Flags.size, np.float32))
+        self.flags.clearance = 1
+        self.timer = Timer(np.zeros(Timer.size, np.float32))
+
+    def __call__(self, request):
+        return Reply(np.array([self.command], np.float32), self.flags.rows, self.timer.rows)
+
+
+JACKAL = settings_of(robot="jackal").robot
+
+
+def least_room(motions, shapes):
+    """Between some shapes and a jackal that has these motions."""
+    robot = Robot.of(torch.tensor(np.array(motions).T, dtype=torch.float32))
+    return float(Obstacles(shapes).distance(*outline(JACKAL).centres(robot)).min())
 
 
 def scan_of(shapes, pose, beams=360, reach=8.0, nothing=np.inf):
@@ -167,6 +196,12 @@ def scan_of(shapes, pose, beams=360, reach=8.0, nothing=np.inf):
     x, y, yaw = torch.tensor(np.array(pose[:3]), dtype=torch.float32)[:, None]
     ranges = Obstacles(shapes).ranges(x, y, yaw + bearings[:, None])[:, 0].numpy()
     return LaserScan(np.where(ranges < reach, ranges, nothing), -math.pi, math.tau / beams, 0.05, reach)
+
+
+def sweep_of_scan(scan, pose):
+    """With all silence taken for open space."""
+    beams = beams_of(scan)
+    return sweep_of(beams, Rays.of(beams.bearings, ORIGIN), ORIGIN, beams.hit, beams.silent).placed(Pose(*pose))
 
 
 def keep_right():

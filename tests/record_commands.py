@@ -75,18 +75,20 @@ def walker_by_the_goal(time):
 
 
 def record_navigation(recorder):
-    # By scans alone, past a box and two walkers.
-    recorder.call("set_goal", x=9, y=2)
-    recorder.drive(Kinematic([1, 2, 0]), 150, crossed_by_two)
-
     # By the map alone, through waypoints to a heading, on a weak robot whose pose comes late.
-    recorder.call("reset")
     recorder.call("set_map", **two_rooms(door=1.0))
     recorder.call("set_waypoints", points=[[3, 4], [7, 2.5], [9, 1]], yaw=2.5)
     recorder.drive(Kinematic([1, 1, 0.7], delay=2, gain=0.8), 250, age=2)
 
-    # By both, with limits, an outage of the lidar and a new map on the way, to a heading beside a walker.
+    # With scans, past two walkers and a box that the map lacks.
     recorder.call("reset")
+    recorder.call("set_map", **two_rooms(door=5.0))
+    recorder.call("set_goal", x=9, y=2)
+    recorder.drive(Kinematic([1, 2, 0]), 150, crossed_by_two)
+
+    # With limits, an outage of the lidar and a new map on the way, to a heading beside a walker.
+    recorder.call("reset")
+    recorder.call("set_map", **two_rooms(door=1.0))
     recorder.call("set_speed_limit", speed=1.2)
     recorder.call("set_goal", x=8, y=2.5, yaw=-2)
     robot = Kinematic([1, 4, -1])

@@ -25,7 +25,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
 from robolearn.runtime.arrays import Grid
 from robolearn.runtime.exchange import Reply, Request
-from robolearn.runtime.exported import GRAPH, GraphPolicy
+from robolearn.runtime.exported import GraphPolicy
 from robolearn.tasks.scenario import Scenario
 from robolearn.worlds.people import at_time
 
@@ -42,7 +42,7 @@ class ExportedPolicy(Policy):
     @cached_property
     def _graph(self) -> GraphPolicy:
         """Opened on first use, as a session does not survive a fork."""
-        return GraphPolicy((self._folder / GRAPH).read_bytes())
+        return GraphPolicy(self._folder, self.spec)
 
     def run(self, requests: Sequence[Request[Grid]]) -> list[Reply[Grid]]:
         return [self._graph(request) for request in requests]
@@ -58,7 +58,7 @@ class Encounter(NamedTuple):
 @own_threads()
 def cross(run: Run, scenario: Scenario, episodes: int, driver: str, seed: int = 0, export: Path | None = None) -> Plain:
     """Each episode from a fresh pilot. `driver` is one of `config.bench.DRIVERS`; "export" needs the `export`."""
-    ours = _our_policy(run, driver, export)
+    ours = our_policy(run, driver, export)
 
     def episode(number: int) -> tuple[Batch, Encounter | None]:
         with torch.random.fork_rng(), Simulator(scenario, Chance()) as simulator:
@@ -82,7 +82,7 @@ def cross(run: Run, scenario: Scenario, episodes: int, driver: str, seed: int = 
     return record
 
 
-def _our_policy(run: Run, driver: str, export: Path | None) -> Policy:
+def our_policy(run: Run, driver: str, export: Path | None) -> Policy:
     controller = run.controller
     if driver == "V at zero":
         controller = controller.without_value()

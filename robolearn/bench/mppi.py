@@ -109,6 +109,7 @@ class MppiController(Controller):
     def decide(self, state: State, timer: Tensor) -> Decision:
         condition = nominal_condition()
         condition.speed_gain = state.robot.condition.speed_gain  # which holds any speed limit
+        condition.reverses = state.robot.condition.reverses
         self._state = state.with_robot(state.robot.with_condition(condition))
         command: Tensor = self._planner.command(self._rows(self._state.robot).squeeze(0))[:, None]
         scores = self.judge(Candidates(self.setup, self._state, command))

@@ -25,6 +25,7 @@ class SuiteSettings(Settings):
     peer_rows: list[str] = field(default_factory=list)  # the rows beside which the peers run; by default the first
     peer_time: float | None = number(None, above=0)  # times our seconds, after which a peer is given up
     barn: bool = False  # whether the drives are in the cylinder worlds
+    stress: bool = False  # whether each episode is a draw of the stress suite
     drivers: list[str] = field(default_factory=list)  # of `DRIVERS`; with none, the drives go through `drive`
     peer_episodes: int | None = number(None, least=1)  # for each driver but the first, on the first seed alone
 

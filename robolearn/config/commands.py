@@ -20,11 +20,19 @@ class DriveSettings(CommandSettings):
     map: str | None = None
     start: list[float] | None = number(None, least=-1e9)
     goal: list[float] | None = number(None, least=-1e9)
-    sensing: str = choice("map", "map", "lidar")  # what the controller gets: the world's map, or scans
+    sensing: str = choice("map", "map", "lidar", "lidar_and_map", "slam")  # what the controller gets
     known: str | None = None  # the map that the controller gets, if not the world's
     boxes: int = number(0, least=0, most=1000)  # put into the world, and into no map
     people: Any = None  # how many walk about, or the file of a recording
     legs: bool = False  # whether the lidar sees people's legs, and not discs
+    bystanders: int = number(0, least=0, most=50)  # who walk and stand, and keep off the robot
+    carts: int = number(0, least=0, most=50)
+    doors: int = number(0, least=0, most=50)  # on the route, and shut at first
+    parked: bool = False  # whether a random start is close beside a wall
+    velocities: str = choice("measured", "measured", "echoed", "odometry_frame")  # as the base reports them
+    pose_error: list[float] | None = number(None, least=-10, most=10)  # the localiser's, as [x, y]
+    loop_period: float | None = number(None, least=0.02, most=0.5)  # between two steps, if not the controller's
+    tells_time: bool = False  # whether each step is given `now`
     mixture: bool = False  # whether each episode draws a robot with other flaws
     robot: Plain = field(default_factory=dict)
     task: Plain = field(default_factory=dict)
@@ -39,15 +47,26 @@ class DriveSettings(CommandSettings):
             or (type(self.people) is int and 0 <= self.people <= 200)
         ):
             raise RobolearnError(f"people must be a number from 0 to 200, or a recording's file, not {self.people}")
+        if self.pose_error is not None and len(self.pose_error) != 2:
+            raise RobolearnError(f"pose_error must be [x,y], not {self.pose_error}")
+        if self.parked and self.start is not None:
+            raise RobolearnError("parked=true chooses the start, so it takes no start=")
+        if self.known and self.sensing in ("lidar_and_map", "slam"):
+            raise RobolearnError(f"sensing={self.sensing} gives the controller a map, so it takes no known=")
         if self.start is not None and len(self.start) != 3:
             raise RobolearnError(f"start must be [x,y,yaw], not {self.start}")
         if self.goal is not None and len(self.goal) not in (2, 3):
             raise RobolearnError(f"goal must be [x,y] or [x,y,yaw], not {self.goal}")
 
     @property
+    def traffic(self) -> int:
+        """How many bystanders, carts and doors there are at most."""
+        return self.bystanders + self.carts + self.doors
+
+    @property
     def navigation_keys(self) -> list[str]:
         """The keys given that only a task with maps can use."""
-        keys = ("map", "start", "goal", "known", "boxes", "people", "legs")
+        keys = ("map", "start", "goal", "known", "boxes", "people", "legs", "bystanders", "carts", "doors", "parked")
         return [key for key in keys if getattr(self, key)] + ["sensing"] * (self.sensing != "map")
 
 

@@ -7,10 +7,13 @@ from typing import Any
 import yaml
 
 from robolearn.config.schema import Settings, choice, number
+from robolearn.runtime.arrays import Array, Mask
 from robolearn.runtime.errors import RobolearnError
 
 PERIOD = 0.1  # seconds between two commands, unless set otherwise
 LONGEST_DEAD_TIME = 1.0
+
+SILENCES = ("inf", "nan", "zero", "beyond")  # the last is range_max + 1
 
 BUILT_IN_WIDTHS = {"pioneer": 0.4, "jackal": 0.43}
 
@@ -57,11 +60,35 @@ class LidarSettings(Settings):
     rate: float = number(10.0, least=2, most=100)  # scans a second
     noise: float = number(0.01, least=0, most=0.5)
     dropouts: float = number(0.0, least=0, most=1)  # the share of beams that are lost
-    no_return: str = choice("inf", "inf", "nan", "zero")  # what the driver writes where a beam meets nothing
-    dropped: str = choice("nan", "inf", "nan", "zero")  # and for a lost beam
+    nearest: float = number(0.05, least=0, most=2)  # its range_min
+    mask: list[float] | None = number(None, least=-6.3, most=6.3)  # the bearings between which beams are hidden
+    no_return: str = choice("inf", *SILENCES)  # what the driver writes where a beam meets nothing
+    dropped: str = choice("nan", *SILENCES)  # for a lost beam
+    masked: str = choice("nan", *SILENCES)  # for a hidden one
+    too_close: str = choice("-inf", "-inf", "nan", "zero")  # and for one that ends within `nearest`
+    skewed: bool = False  # whether the beams are taken one by one, as the lidar spins
+    late: float = number(0.0, least=0, most=1)  # seconds by which a scan is older than its stamp says
+    dark_after: float | None = number(None, least=0)  # seconds from which all beams are hidden
     x: float = number(0.0, least=-3, most=3)
     y: float = number(0.0, least=-3, most=3)
     yaw: float = number(0.0, least=-6.3, most=6.3)
+
+    def check(self, prefix: str = "") -> None:
+        super().check(prefix)
+        if self.mask is not None and len(self.mask) != 2:
+            raise RobolearnError(f"{prefix}mask must be two bearings [from,to], anticlockwise, not {self.mask}")
+        if self.nearest >= self.reach:
+            raise RobolearnError(f"{prefix}nearest ({self.nearest:g}) must be less than {prefix}reach")
+
+    @property
+    def sweep_seconds(self) -> float:
+        """From the first beam of a scan to the last."""
+        return self.span / math.tau / self.rate if self.skewed else 0.0
+
+    def masks(self, bearings: Array) -> Mask:
+        """Which of some bearings are hidden."""
+        first, last = self.mask or (0.0, 0.0)
+        return (bearings - first) % math.tau < (last - first) % math.tau
 
 
 @dataclass(frozen=True)

@@ -49,14 +49,18 @@ class Graph(nn.Module):
             return self.policy.reply(self.policy.decide(Request.from_named(inputs))).arrays()
 
 
-def onnx_bytes(policy: Policy, example: Request[Grid]) -> bytes:
-    """The policy's graph, for requests like `example`. Its networks are not fit for further training."""
-    import onnx
-
+def onnx_graphs(policy: Policy, examples: Sequence[Request[Grid]]) -> list[bytes]:
+    """The policy's graph for requests like each of the `examples`. Its networks are not fit for further training."""
     graph = Graph(policy).eval()
     for network in graph.modules():
         if isinstance(network, Mlp):
             network.fold_scalers()
+    return [_traced(graph, example) for example in examples]
+
+
+def _traced(graph: Graph, example: Request[Grid]) -> bytes:
+    import onnx
+
     inputs = {name: tensor.clone() for name, tensor in batched([example]).items()}
     any_size = {1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC}
     shapes = {name: any_size if name.endswith("_grid") else None for name in inputs}

@@ -30,8 +30,8 @@ class Crossings(Courses):
     """The robot has only its lidar, widened to a full circle."""
 
     def __init__(self, task: Navigate, drive: DriveSettings) -> None:
-        if drive.start or drive.goal or drive.known or drive.boxes:
-            raise RobolearnError("a crossing has its own start and goal, and takes neither known= nor boxes=")
+        if refused := set(drive.navigation_keys) - {"map", "people", "legs", "sensing"}:
+            raise RobolearnError(f"a crossing has its own start, goal and world, and takes no {min(refused)}=")
         self._recording = Recording(drive.people) if isinstance(drive.people, str) else None
         self._count = CROWD_SIZE if drive.people is None else drive.people
         half = OPEN_GROUND if self._recording else CROWD_ROOM

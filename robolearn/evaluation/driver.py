@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,13 +12,11 @@ from robolearn.config.robot import RobotSettings
 from robolearn.control.controller import Controller
 from robolearn.control.policy import Decided, Policy
 from robolearn.control.rollout import Rollout
-from robolearn.physics.simulator import Simulator
+from robolearn.evaluation.instruments import Instruments, Sensed
 from robolearn.robot.state import State
 from robolearn.runtime.arrays import Array
-from robolearn.runtime.motion import MOTION_SIZE, POSITION
 from robolearn.runtime.pilot import Pilot
 from robolearn.runtime.status import Command, Status
-from robolearn.runtime.surroundings import Scan
 from robolearn.tasks.scenario import Scenario
 
 TIMED_STEPS = 5000
@@ -32,17 +29,10 @@ class Glimpse(NamedTuple):
     controller: Controller
     measured: State
     decided: Decided | None  # None if the pilot stopped the robot without asking the policy
+    status: str
 
 
 Spectator = Callable[[Glimpse], None]
-
-
-class Sensed(NamedTuple):
-    """The arguments of a pilot's `step`."""
-
-    state: Array
-    age: float
-    scan: Scan | None
 
 
 class LoopDriver:
@@ -60,14 +50,13 @@ class LoopDriver:
         self._scenario = scenario
         self._rollout = rollout
         self._spectator = spectator
-        self._to_users_frame = np.zeros(MOTION_SIZE)
-        self._to_users_frame[POSITION] = scenario.origin
-        self._on_the_way: list[deque[Array]] = [deque(maxlen=robot.steps(robot.pose_age) + 1) for robot in robots]
-        """For each run, the measurements that have yet to arrive."""
-
+        self._instruments = [Instruments(scenario, robot, rollout.dynamics, run) for run, robot in enumerate(robots)]
         self.pilots = [policy.pilot() for _ in robots]
+        self._mappers = []
         for run, pilot in enumerate(self.pilots):
-            scenario.prepare(pilot, rollout.state.single(run))
+            start = rollout.state.single(run)
+            scenario.prepare(pilot, start)
+            self._mappers.append(scenario.mapper(pilot, start))
         self.statuses = [str(Status.DRIVING)] * len(robots)
         self.seconds: deque[float] = deque(maxlen=TIMED_STEPS)
         """How long the latest steps took."""
@@ -90,20 +79,15 @@ class LoopDriver:
 
         for run, command in zip(going, commands):
             self.statuses[run] = command.status
+            self._instruments[run].last_command = (command.v, command.w)
         if self._spectator is not None:
             decided = self._policy.latest if requests else None
-            self._spectator(Glimpse(self.pilots[0], self._policy.controller, measured, decided))
+            self._spectator(Glimpse(self.pilots[0], self._policy.controller, measured, decided, self.statuses[0]))
         return torch.tensor([(command.v, command.w) for command in commands]).T
 
     def _sensed(self, run: int, place: int, step: int, motions: Array) -> Sensed:
         """For a `run` that has this `place` in the batch."""
-        period = self._scenario.task.robot.period
-        queue = self._on_the_way[run]
-        queue.append(motions + self._to_users_frame)
-        lidar = self._scenario.lidar
-        scan = None
-        if lidar is not None and step % max(round(1 / (lidar.rate * period)), 1) == 0:
-            simulator = self._rollout.dynamics
-            assert isinstance(simulator, Simulator), "only PyBullet has a lidar"
-            scan = simulator.scan(run, lidar, self._rollout.state.single(place))
-        return Sensed(queue[0], (len(queue) - 1) * period, scan)
+        truth = self._rollout.state.single(place) if self._scenario.lidar else None
+        if truth is not None and (mapper := self._mappers[run]) is not None:
+            mapper(truth)
+        return self._instruments[run].sensed(step, motions, truth)

@@ -24,7 +24,7 @@ from robolearn.config.schema import Plain, build, plain
 from robolearn.config.training import train_settings
 from robolearn.formats.folders import MANIFEST, draft, write_atomically
 from robolearn.formats.runs import load_run
-from robolearn.jobs.driving import simulated_recipe
+from robolearn.formats.simulated import simulated_recipe
 from robolearn.jobs.exporting import export_of
 from robolearn.jobs.finished import Finished
 from robolearn.report.bench_report import race_figure, tables
@@ -130,11 +130,14 @@ class Bench:
 
     def _cross(self, record: Plain, overrides: list[str], driver: str, episodes: int) -> Plain:
         from robolearn.bench.crossing import cross  # with the `bench` extra
+        from robolearn.bench.stress import stress
 
         run = load_run(record["run"])
+        exported = export_of(run) if driver == "export" else None
+        if self.suite.stress:
+            return stress(run, episodes, driver, record["seed"], exported)
         drive = build(DriveSettings, plain(OmegaConf.from_dotlist(overrides)))
         recipe = simulated_recipe(run, drive)
-        exported = export_of(run) if driver == "export" else None
         if not self.cylinders:
             return cross(run, recipe.scenario(drive), episodes, driver, record["seed"], exported)
         chosen = np.linspace(0, len(self.worlds) - 1, min(episodes, len(self.worlds))).round().astype(int).tolist()

@@ -12,8 +12,6 @@ from tqdm import tqdm
 from robolearn.config.commands import DriveSettings
 from robolearn.config.composition import compose
 from robolearn.config.robot import RobotSettings
-from robolearn.config.schema import build
-from robolearn.config.task import TaskSettings, task_settings
 from robolearn.config.training import train_settings
 from robolearn.control.cores import own_threads
 from robolearn.evaluation.diagnosis import failure_counts, in_words
@@ -21,10 +19,9 @@ from robolearn.evaluation.episodes import Batch, Evaluation, drive_episodes, sim
 from robolearn.formats import trajectories
 from robolearn.formats.folders import draft, newest
 from robolearn.formats.runs import Run, load_run
+from robolearn.formats.simulated import simulated_recipe
 from robolearn.jobs.finished import Finished
-from robolearn.learning.recipe import Recipe
 from robolearn.physics.simulator import Simulator
-from robolearn.recipes.choice import make_recipe
 from robolearn.report.animation import Recorder
 from robolearn.report.window import Window, has_display
 from robolearn.robot.chance import Chance
@@ -144,38 +141,6 @@ def _newest_run() -> Path:
     trained = train(train_settings(compose("train", {})))
     print(trained.summary)
     return trained.folder
-
-
-def simulated_recipe(run: Run, settings: DriveSettings) -> Recipe:
-    """That of the task as it is simulated: the run's own, with the overrides applied."""
-    robot = _simulated_robot(run.settings.robot, settings)
-    return make_recipe(_simulated_task(run.settings.task, settings), robot, run.recipe.task.limits)
-
-
-def _simulated_robot(trained: RobotSettings, settings: DriveSettings) -> RobotSettings:
-    overrides = settings.robot
-    is_whole_file = overrides.keys() >= {"mass", "wheel_radius", "track"}
-    values = {} if is_whole_file else dataclasses.asdict(trained)
-    if "footprint" in overrides:
-        values.pop("width", None)  # that of the old footprint
-    old_lidar = values.get("lidar", {})
-    values |= overrides
-    if isinstance(overrides.get("lidar"), dict):
-        values["lidar"] = old_lidar | overrides["lidar"]
-    robot = build(RobotSettings, values, "robot.")
-    if robot.period != trained.period:
-        raise RobolearnError(f"this run learned robot.period={trained.period:g}; train again for another")
-    return robot
-
-
-def _simulated_task(trained: TaskSettings, settings: DriveSettings) -> TaskSettings:
-    options = trained.options | settings.task.get("options", {})
-    if unknown := options.keys() - trained.options.keys():
-        raise RobolearnError(f"unknown setting 'task.options.{min(unknown)}'")
-    task = task_settings(dataclasses.asdict(trained) | settings.task | {"options": options})
-    if task.name != trained.name:
-        raise RobolearnError(f"this run learned {trained.name}, and cannot drive {task.name}")
-    return task
 
 
 def _watched(run: Run, scenario: Scenario, settings: DriveSettings) -> Iterator[Batch]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from robolearn.config.commands import ExportSettings
 from robolearn.control.cores import own_threads
-from robolearn.control.graph import onnx_bytes
+from robolearn.control.graph import onnx_graphs
 from robolearn.control.policy import Policy
 from robolearn.deploy.runtime import PACKAGE
 from robolearn.formats.folders import MANIFEST, RESULTS, VERSIONS, Draft, draft, newest
@@ -18,7 +18,7 @@ from robolearn.jobs.finished import Finished, is_learned
 from robolearn.runtime.arrays import Grid
 from robolearn.runtime.errors import RobolearnError, require_extra
 from robolearn.runtime.exchange import Request
-from robolearn.runtime.exported import GRAPH, MAP, SPEC
+from robolearn.runtime.exported import GRAPH, GRAPH_ALONE, MAP, SPEC
 from robolearn.tasks.scenario import Scenario
 from robolearn.worlds.maps import read_map
 
@@ -38,20 +38,26 @@ def export(settings: ExportSettings) -> Finished:
     policy = run.policy()
     occupancy = read_map(settings.map) if settings.map else None
     if occupancy:
-        policy.pilot().set_map(*occupancy)  # refuses a map that the controller cannot use
+        policy.pilot().set_map(
+            occupancy.free, occupancy.resolution, occupancy.origin
+        )  # refuses a map that the controller cannot use
     spec = dataclasses.replace(policy.spec, has_map=occupancy is not None)
     example = _first_request(policy, run.recipe.scenario(), settings.seed)
+    examples = {GRAPH: example}
+    if example.fields is not None:
+        examples[GRAPH_ALONE] = dataclasses.replace(example, fields=dataclasses.replace(example.fields, movers=None))
 
     with draft(settings.out, "export", spec.task, dataclasses.asdict(settings)) as folder:
-        graph = onnx_bytes(policy, example)
-        folder.write(GRAPH, graph)
+        graphs = dict(zip(examples, onnx_graphs(policy, list(examples.values()))))
+        for name, graph in graphs.items():
+            folder.write(name, graph)
         folder.write(SPEC, spec.to_json().encode())
         if occupancy:
             file = io.BytesIO()
-            np.savez_compressed(file, **occupancy._asdict())
+            np.savez_compressed(file, free=occupancy.free, resolution=occupancy.resolution, origin=occupancy.origin)
             folder.write(MAP, file.getvalue())
         _copy_code(folder)
-        results = {"run": str(run.folder), "onnx_bytes": len(graph)}
+        results = {"run": str(run.folder), "onnx_bytes": len(graphs[GRAPH])}
         folder.finish(results)
     needs = "numpy, scipy" if spec.navigation else "numpy"
     summary = (

@@ -1,16 +1,13 @@
 """Navigate's policy, which reads the fields that the runtime keeps around the robot."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from robolearn.config.robot import RobotSettings
 from robolearn.control.observer import progress_a_metre
 from robolearn.control.policy import Policy
 from robolearn.navigation.mission import Mission
 from robolearn.navigation.probes import MOST_CLEARANCE
 from robolearn.navigation.task import Navigate
-from robolearn.robot.scenery import Disc, corners
 from robolearn.robot.state import State
 from robolearn.runtime.exchange import Request
 from robolearn.runtime.spec import NavigationSpec
@@ -32,7 +29,7 @@ class NavigationPolicy(Policy):
             distance=fields.distance_grid,
             room=fields.room_grid,
             to_unit=fields.to_unit[0],  # all windows are of one size
-            movers=fields.movers.movedim(0, -1),
+            movers=None if fields.movers is None else fields.movers.movedim(0, -1),
         )
         runs = torch.arange(state.size).float()
         mission = Mission.to(state.context, step_limit=torch.zeros_like(runs), sheet=runs, crowd=runs)
@@ -44,19 +41,10 @@ def navigation_spec(task: Navigate) -> NavigationSpec:
     stopping = task.speed * (robot.dead_time + robot.period + task.speed / robot.acceleration)
     return NavigationSpec(
         half_width=task.size.half_width,
-        outline=_edges(robot),
+        corners=robot.polygon or [],
         tolerance=task.settings.tolerance,
         view=max(task.probes.reach + LOOKAHEAD * task.speed, stopping + robot.radius, LEAST_VIEW),
         sight=max(MOST_CLEARANCE * task.probes.reach, task.size.reach),
         braking_reach=float(task.footprint.radius.max()) + BRAKING_REACH,
         progress_a_metre=progress_a_metre(task),
     )
-
-
-def _edges(robot: RobotSettings) -> list[list[float]]:
-    """The footprint's edges as (a, b, c), with a x + b y < c inside."""
-    points = np.array(robot.polygon or corners(Disc(0, 0, robot.radius))[:-1])
-    dx, dy = (np.roll(points, -1, 0) - points).T
-    normals = np.column_stack([dy, -dx])
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    return np.column_stack([normals, (normals * points).sum(1)]).tolist()

@@ -40,6 +40,7 @@ class RouteRecovery(Recovery):
     def preference(self, candidates: Candidates, timer: Timer[Tensor]) -> Tensor:
         failed_escapes = (timer.waited / self.cycle).floor()
         retreats = timer.waited.fmod(self.cycle) < self.wait + self.task.robot.steps(RETREAT) * failed_escapes
+        retreats = retreats & (candidates.state.robot.condition.reverses > 0)
         backward = -RANK_STEP / 2 * (candidates.speeds >= 0)
         return torch.where(retreats, backward, self._onward(candidates))
 
@@ -51,7 +52,8 @@ class RouteRecovery(Recovery):
         speed = robot.v / self.task.speed
         forward = _creeping(speed, error)
         backward = _creeping(-speed, (math.pi - error).abs()) - BACKING
-        return torch.maximum(forward, backward).reshape(candidates.shape)
+        forbidden = RANK_STEP * (1 - candidates.state.robot.condition.reverses)
+        return torch.maximum(forward.reshape(candidates.shape), backward.reshape(candidates.shape) - forbidden)
 
     def _turn_to_route(self, candidates: Candidates) -> Tensor:
         """From each successor's heading [A, B]. Beside the goal the probes are too coarse, so it is aimed at."""

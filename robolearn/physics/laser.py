@@ -1,5 +1,6 @@
 """A planar laser range finder, cast in PyBullet."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,40 +11,51 @@ from robolearn.physics.bullet import OBSTACLE, pybullet
 from robolearn.physics.world import WALL_HEIGHT, World
 from robolearn.robot.chance import Chance
 from robolearn.robot.obstacles import Obstacles
-from robolearn.robot.scenery import Disc
-from robolearn.runtime.arrays import Array
-from robolearn.runtime.geometry import Pose, mounted
+from robolearn.robot.scenery import Shape
+from robolearn.runtime.arrays import Array, Numbers
+from robolearn.runtime.geometry import Axes
 from robolearn.runtime.surroundings import LaserScan
 
 RANGE = 120.0
-NEAREST = 0.05  # a lidar's range_min
 FULL_CIRCLE = 6.28  # a span from which the last beam would repeat the first
-WRITTEN = {"inf": np.inf, "nan": np.nan, "zero": 0.0}
 
 
-def scan(world: World, pose: Pose, bearings: Array, reach: float = RANGE) -> Array:
-    """The range to the scenery along each of `bearings`, which are relative to the pose. Robots are not seen."""
+def scan(world: World, pose: Numbers, bearings: Array, reach: float = RANGE) -> Array:
+    """The range to the scenery along each of N `bearings`, from a pose [3] or poses [3, N]. Robots are not seen."""
     x, y, yaw = pose
     angles = yaw + bearings.astype(float)
-    height = WALL_HEIGHT / 2
-    ends = np.stack([x + reach * np.cos(angles), y + reach * np.sin(angles), np.full_like(angles, height)], 1)
+    starts = np.column_stack(np.broadcast_arrays(x, y, np.full_like(angles, WALL_HEIGHT / 2)))
+    ends = starts + reach * np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
     hits = pybullet.rayTestBatch(
-        [(x, y, height)] * len(ends), ends.tolist(), collisionFilterMask=OBSTACLE, physicsClientId=world.client
+        starts.tolist(), ends.tolist(), collisionFilterMask=OBSTACLE, physicsClientId=world.client
     )
     return reach * np.array([share for _, _, share, _, _ in hits])
 
 
-def lidar_scan(world: World, lidar: LidarSettings, pose: Pose, movers: Sequence[Disc], chance: Chance) -> LaserScan:
-    """One scan from a robot at `pose`, of the scenery and of `movers`, as the lidar's driver would write it."""
-    origin = mounted(pose, (lidar.x, lidar.y, lidar.yaw))
+def lidar_scan(world: World, lidar: LidarSettings, pose: Numbers, movers: Sequence[Shape], chance: Chance) -> LaserScan:
+    """One scan of the scenery and of `movers`, as the lidar's driver would write it.
+
+    The robot is at a `pose` [3], or at one for each beam [3, N].
+    """
+    robot_x, robot_y, robot_yaw = np.array(pose, float).reshape(3, -1)
+    x, y = Axes(np.cos(robot_yaw), np.sin(robot_yaw)).placed(robot_x, robot_y, lidar.x, lidar.y)
+    yaw = robot_yaw + lidar.yaw
     increment = lidar.span / (lidar.beams if lidar.span >= FULL_CIRCLE else lidar.beams - 1)
     bearings = increment * np.arange(lidar.beams) - lidar.span / 2
-    ranges = scan(world, origin, bearings, lidar.reach)
+    ranges = scan(world, np.array([x, y, yaw]), bearings, lidar.reach)
     if movers:
-        angles = torch.from_numpy(origin.yaw + bearings).float()[:, None]
-        to_movers = Obstacles(movers).ranges(torch.tensor([origin.x]), torch.tensor([origin.y]), angles)
-        ranges = np.minimum(ranges, to_movers.flatten().numpy())
+        rays = (torch.from_numpy(each).float() for each in (x, y, (yaw + bearings)[None]))
+        ranges = np.minimum(ranges, Obstacles(movers).ranges(*rays).flatten().numpy())
+
     noisy = ranges + lidar.noise * chance.normal(lidar.beams).numpy()
-    ranges = np.where(ranges < lidar.reach - 1e-6, noisy, WRITTEN[lidar.no_return])
-    ranges[chance.happens(lidar.dropouts, lidar.beams).numpy()] = WRITTEN[lidar.dropped]
-    return LaserScan(ranges, -lidar.span / 2, increment, NEAREST, lidar.reach)
+    noisy[noisy < lidar.nearest] = written(lidar.too_close, lidar)
+    ranges = np.where(ranges < lidar.reach - 1e-6, noisy, written(lidar.no_return, lidar))
+    ranges[chance.happens(lidar.dropouts, lidar.beams).numpy()] = written(lidar.dropped, lidar)
+    ranges[lidar.masks(bearings)] = written(lidar.masked, lidar)
+    between_beams = lidar.sweep_seconds / (lidar.beams - 1)
+    return LaserScan(ranges, -lidar.span / 2, increment, lidar.nearest, lidar.reach, between_beams)
+
+
+def written(word: str, lidar: LidarSettings) -> float:
+    """The range that a driver's `word` stands for."""
+    return {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "zero": 0.0, "beyond": lidar.reach + 1}[word]

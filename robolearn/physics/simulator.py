@@ -12,7 +12,9 @@ from robolearn.physics.laser import lidar_scan, scan
 from robolearn.physics.world import Start, World
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
+from robolearn.robot.scenery import Shape
 from robolearn.robot.state import Robot, State
+from robolearn.runtime.arrays import Numbers
 from robolearn.runtime.geometry import Pose
 from robolearn.runtime.motion import MOTION_SIZE
 from robolearn.runtime.surroundings import LaserScan
@@ -80,10 +82,9 @@ class Simulator(Dynamics):
         ranges = np.stack([scan(self.worlds[run], Pose(*pose), bearings) for run, pose in poses], 1)
         return localiser.locate(robot, torch.from_numpy(ranges).float())
 
-    def scan(self, run: int, lidar: LidarSettings, state: State) -> LaserScan:
-        """What a lidar reports in a run, whose true state is a single `state`."""
-        pose = Pose(*state.robot.pose.flatten().tolist())
-        return lidar_scan(self.worlds[run], lidar, pose, self.scenario.movers(state), self._chance)
+    def scan(self, run: int, lidar: LidarSettings, pose: Numbers, movers: Sequence[Shape]) -> LaserScan:
+        """`lidar_scan` in a run's world."""
+        return lidar_scan(self.worlds[run], lidar, pose, movers, self._chance)
 
     def contacts(self, runs: Tensor) -> Tensor:
         return torch.tensor([self.worlds[run].touched for run in runs.tolist()])

@@ -26,6 +26,7 @@ from robolearn.navigation.task import Navigate
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import Robot, State
 from robolearn.runtime.errors import RobolearnError
+from robolearn.worlds.building import building_course
 from robolearn.worlds.generated import generated_course
 from robolearn.worlds.maps import read_map
 from robolearn.worlds.practice import HALL
@@ -57,10 +58,12 @@ class NavigateRecipe(Recipe):
             if drive.map not in (None, "crowd"):
                 raise RobolearnError("a recording of people is crossed in the open, and takes no map=")
             return Crossings(self.task, drive)
-        if drive.map:
+        if drive.map not in (None, "building"):
             return MapCourses(Journey(self.task), read_map(drive.map), drive)
         if drive.start or drive.goal or drive.known:
-            raise RobolearnError("start=, goal= and known= need a map=; map=sample comes with robolearn")
+            raise RobolearnError("start=, goal= and known= need the file of a map=; map=sample comes with robolearn")
+        if drive.map == "building":
+            return Courses(Journey(self.task), partial(building_course, self.task.size, self.task.speed), drive)
         return Courses(Journey(self.task), partial(generated_course, self.task.size), drive)
 
     def example(self) -> State:

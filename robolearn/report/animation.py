@@ -17,6 +17,7 @@ from robolearn.robot.scenery import Area, Box, Disc, corners
 from robolearn.runtime.arrays import Array, Grid
 from robolearn.runtime.geometry import Pose
 from robolearn.runtime.motion import OURS, POSITION
+from robolearn.runtime.status import Status
 from robolearn.tasks.scenario import Scenario
 
 MOST_FRAMES = 200  # longer episodes play faster
@@ -32,6 +33,7 @@ class Recorder:
         self._with_ball = with_ball
         self._fans: list[Fan | None] = []
         self._views: list[Mapping[str, Array]] = []
+        self._statuses: list[str] = []
         self._way_out = "recovering"
 
     def __call__(self, glimpse: Glimpse) -> None:
@@ -39,6 +41,7 @@ class Recorder:
             self._way_out = "following V+"
         self._views.append(glimpse.pilot.view())
         self._fans.append(fan_of(glimpse))
+        self._statuses.append(glimpse.status)
 
     def gif(self, scenario: Scenario, trace: Trace) -> bytes:
         colours = _colour_table()
@@ -76,17 +79,17 @@ class Recorder:
             if fan is not None:
                 _draw_candidates(canvas, fan)
             self._draw_robots(canvas, task.robot, poses[:, step], fan)
-            status = ENDINGS[Outcome(int(trace.outcome))] if step == last else self._status(fan)
+            status = ENDINGS[Outcome(int(trace.outcome))] if step == last else self._caption(step)
             _draw_caption(
                 canvas, font, f"{task.settings.name[:24]}   t = {step * trace.period:.1f} s{speed}   {status}"
             )
             yield canvas.image.reduce(FINE)
 
-    def _status(self, fan: Fan | None) -> str:
-        if fan is None:
-            return "stopped"
-        if fan.blocked:
-            return "blocked: braking"
+    def _caption(self, step: int) -> str:
+        fan = self._fans[step]
+        status = self._statuses[step]
+        if fan is None or status not in (Status.DRIVING, Status.ESCAPING):
+            return status
         return f"V = {fan.value:+.2f}" + (f"   local maximum: {self._way_out}" if fan.escaping else "")
 
     def _draw_trails(self, canvas: Canvas, trails: Grid) -> None:

@@ -21,6 +21,9 @@ class Measure(NamedTuple):
 MEASURES = {
     "mean_time": Measure("worst mean time", max),
     "score": Measure("worst BARN score", min),
+    "could_arrive": Measure("with a way and working sensors", sum),
+    "avoidable_contacts": Measure("avoidable contacts", sum),
+    "silent_stands": Measure("silent stands", sum),
     "drove_into": Measure("drove into somebody", sum),
     "least_distance": Measure("least distance", statistics.median),
     "decision_ms": Measure("median ms", statistics.median),

@@ -22,7 +22,6 @@ class Fan(NamedTuple):
     colours: Array  # [A, 3] from 0 to 255
     value: float
     escaping: bool
-    blocked: bool
 
 
 def fan_of(glimpse: Glimpse) -> Fan | None:
@@ -48,4 +47,4 @@ def fan_of(glimpse: Glimpse) -> Fan | None:
     chosen = (commands == decision.commands[OURS]).all(0)
     order = scores.total.flatten().masked_fill(chosen, math.inf).argsort().numpy()
     paths = torch.stack(points, 1).numpy()
-    return Fan(paths[order], colours[order], float(value[order[-1]]), bool(decision.escaping), bool(scores.blocked))
+    return Fan(paths[order], colours[order], float(value[order[-1]]), bool(decision.escaping))

@@ -20,6 +20,7 @@ def nominal_condition(count: int = 1) -> Condition[Tensor]:
     condition = Condition(torch.zeros(Condition.size, count))
     condition.strength = 1.0
     condition.top_speed = UNLIMITED_SPEED
+    condition.reverses = 1.0
     condition.noisy = 1.0
     return condition
 
@@ -39,7 +40,7 @@ class Robot(NamedTuple):
     yaw: Tensor  # [B] radians, not wrapped
     velocity: Tensor  # [2, B] speed and turn rate
     pending: Tensor  # [K, 2, B] the last K commands, oldest first
-    condition_rows: Tensor  # [7, B] see `condition`
+    condition_rows: Tensor  # [8, B] see `condition`
 
     @classmethod
     def at(cls, x: Tensor | float, y: Tensor | float, yaw: Tensor | float, v: Tensor | float = 0.0) -> "Robot":

@@ -1,5 +1,7 @@
 """Fits the policy, which knows the model's robot, to the robot that is being driven."""
 
+import math
+
 import numpy as np
 
 from .arrays import Array, Grid
@@ -8,11 +10,13 @@ from .exchange import Condition
 from .motion import OURS, SPEED
 from .options import Options
 from .spec import Spec
+from .surroundings import Scene
 
 MOST_BOOST = 1.3  # by which a weak robot's commands may be raised
 CAUTIOUS_SPEED = 0.35  # the share of the top speed under full caution
 CAUTIOUS_MARGIN = 0.03  # metres of further clearance under full caution
 HEADING_LEVER = 0.5  # seconds at top speed over which a wrong heading counts towards the margin
+CREEPING = 0.3  # m/s that are always allowed among people, so that the robot can get out of the way
 RAMP_SLACK = 1.02  # times the model's acceleration, which commands may ask for
 
 
@@ -27,13 +31,15 @@ class Actuation:
         largest = np.array(spec.largest_action).clip(1e-6)
         self._top_speed = largest[SPEED]
         self._boost = (np.maximum(self._most, -self._least) / largest).clip(1, MOST_BOOST)
+        self._safe_speed = math.inf
         self._scale: Array = np.ones(2)
         """What is sent for each unit of the policy's command."""
 
-    def rescale(self, estimate: StateEstimate, options: Options) -> None:
+    def rescale(self, estimate: StateEstimate, options: Options, scene: Scene) -> None:
         """Undo the robot's gain as far as its limits allow, and keep to the speed limit."""
         gain = estimate.robot.gain
-        within_limit = max(options.speed_limit, 1e-6) / self._top_speed / max(gain[SPEED], 1)
+        self._safe_speed = max(scene.top_speed, CREEPING) / gain[SPEED]
+        within_limit = max(options.speed_limit, 1e-6) / self._top_speed / max(gain[SPEED] / estimate.clock.pace, 1)
         self._scale = np.minimum(1 / gain, self._boost)
         self._scale[SPEED] = min(self._scale[SPEED], within_limit)
 
@@ -43,7 +49,7 @@ class Actuation:
         history[:, OURS] /= self._scale
         return history.astype(np.float32)
 
-    def condition(self, estimate: StateEstimate, options: Options, least_margin: float) -> Grid:
+    def condition(self, estimate: StateEstimate, options: Options, scene: Scene) -> Grid:
         """The `Condition` of the robot under the scaled commands."""
         robot = estimate.robot
         acceleration = robot.gain * robot.acceleration
@@ -53,14 +59,17 @@ class Actuation:
         condition = Condition(np.zeros(Condition.size))
         condition.gain = robot.gain * self._scale
         condition.acceleration = np.minimum(acceleration, 1) if self._spec.brakes else acceleration
-        condition.margin = options.clearance + max(doubt, least_margin)
-        condition.top_speed = self._top_speed * (1 - (1 - CAUTIOUS_SPEED) * robot.caution)
+        condition.margin = options.clearance + max(doubt, scene.least_margin)
+        cautious_speed = self._top_speed * (1 - (1 - CAUTIOUS_SPEED) * robot.caution)
+        condition.top_speed = min(cautious_speed, scene.top_speed / condition.speed_gain)
+        condition.reverses = float(scene.may_reverse)
         condition.noisy = float(robot.is_noisy)
         return condition.rows.astype(np.float32)
 
     def command(self, chosen: Array, estimate: StateEstimate) -> Array:
         """What to send [2] for the policy's `chosen` command."""
         command = chosen * self._scale
+        command[SPEED] = min(command[SPEED], self._safe_speed)  # even the slowest action may be too fast
         if self._ramps:
             command = self._ramped(command, estimate)
         return command.clip(self._least, self._most)

@@ -20,7 +20,16 @@ class RecoveryState:
         """Forget the progress so far, as it says nothing about a new goal."""
         self.timer = Timer(np.zeros(Timer.size, np.float32))
         self.timer.high = NO_HIGH
-        self.is_fresh = True
+        self._excused = 0
+
+    @property
+    def idle_steps(self) -> float:
+        """Since the last progress, less those that were excused."""
+        return float(self.timer.waited) - self._excused
+
+    def excuse(self) -> None:
+        """This step does not count towards being stuck."""
+        self._excused += 1
 
     def shift(self, change: float) -> None:
         """Allow for a `change` of the level that is not the robot's doing."""
@@ -28,7 +37,7 @@ class RecoveryState:
 
     def advance(self, timer: Grid) -> None:
         self.timer = Timer(timer.copy())
-        self.is_fresh = False
+        self._excused = min(self._excused, int(self.timer.waited))
 
 
 class Episode:
@@ -49,7 +58,7 @@ class Episode:
         self.recovery.advance(reply.timer)
         if Flags(reply.flags).arrived:
             self.ended = Status.AT_GOAL
-        elif float(self.recovery.timer.waited) * self._period > STUCK_AFTER:
+        elif self.recovery.idle_steps * self._period > STUCK_AFTER:
             self.ended = Status.STUCK
         elif elapsed >= time_limit:
             self.ended = Status.OUT_OF_TIME
@@ -58,8 +67,3 @@ class Episode:
         """Go on towards a new goal."""
         self.ended = None
         self.recovery.restart()
-
-    def take_new_map(self) -> None:
-        """A new map gives a robot that was stuck another try. One that has arrived does not set off again."""
-        if self.ended is not Status.AT_GOAL:
-            self.set_off()

@@ -12,12 +12,13 @@ from .pilot import Pilot
 from .spec import Spec
 
 GRAPH = "controller.onnx"
+GRAPH_ALONE = "alone.onnx"  # a navigator's for steps without movers, which is quicker
 SPEC = "controller.json"
 MAP = "map.npz"
 
 
-class GraphPolicy:
-    """The exported policy, run by onnxruntime on one core."""
+class Graph:
+    """An ONNX graph, run by onnxruntime on one core."""
 
     def __init__(self, graph: bytes) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # which it reads on import
@@ -36,10 +37,22 @@ class GraphPolicy:
         return Reply(*(output.squeeze(0) for output in outputs))
 
 
+class GraphPolicy:
+    """The policy of the export in a `folder`."""
+
+    def __init__(self, folder: Path, spec: Spec) -> None:
+        self._graph = Graph((folder / GRAPH).read_bytes())
+        self._alone = Graph((folder / GRAPH_ALONE).read_bytes()) if spec.navigation else self._graph
+
+    def __call__(self, request: Request[Grid]) -> Reply[Grid]:
+        has_movers = request.fields is not None and np.any(request.fields.movers)
+        return (self._graph if has_movers else self._alone)(request)
+
+
 def open_export(folder: Path, max_age: float = MAX_AGE, adapts: bool = True) -> Pilot:
     """The pilot of an export whose checksums have been checked."""
     spec = Spec.from_json((folder / SPEC).read_bytes())
-    pilot = Pilot(spec, GraphPolicy((folder / GRAPH).read_bytes()), max_age, adapts)
+    pilot = Pilot(spec, GraphPolicy(folder, spec), max_age, adapts)
     if spec.has_map:
         with np.load(folder / MAP, allow_pickle=False) as stored:
             pilot.set_map(stored["free"], float(stored["resolution"]), stored["origin"].tolist())

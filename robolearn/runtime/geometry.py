@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Generic, NamedTuple
 
-from .arrays import Numbers, Values
+import numpy as np
+
+from .arrays import Array, Numbers, Values
 
 
 class Axes(Generic[Values]):
@@ -53,6 +55,19 @@ def mounted(pose: Numbers, mounting: Numbers) -> Pose:
     robot = Pose(*pose)
     ahead, left, turn = mounting
     return Pose(*robot.point(ahead, left), robot.yaw + turn)
+
+
+def placed(origin: Pose, points: Array) -> Array:
+    """Points [2, N] of a frame whose origin lies at `origin`, in the frame around it."""
+    cos = math.cos(origin.yaw)
+    sin = math.sin(origin.yaw)
+    return np.array([[cos, -sin], [sin, cos]]) @ points + [[origin.x], [origin.y]]
+
+
+def ahead_of(poses: Array, distances: Array) -> Array:
+    """The poses [3, ...] that lie so far straight ahead of `poses` [3, ...]."""
+    x, y, yaw = poses
+    return np.array(np.broadcast_arrays(x + distances * np.cos(yaw), y + distances * np.sin(yaw), yaw))
 
 
 def inverse(pose: Numbers) -> Pose:

@@ -1,5 +1,6 @@
 """What the control loop is given to tell it where the robot is."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -20,7 +21,7 @@ OUTSIDE = 1.0  # metres beyond a task's area, where V knows nothing
 
 
 class Scan(Protocol):
-    """The fields of a sensor_msgs/LaserScan that the runtime reads."""
+    """The fields of a sensor_msgs/LaserScan that the runtime needs. It reads `time_increment` too, if there is one."""
 
     @property
     def ranges(self) -> Numbers: ...
@@ -42,6 +43,7 @@ class LaserScan(NamedTuple):
     angle_increment: float
     range_min: float
     range_max: float
+    time_increment: float = 0.0
 
 
 class Scene(NamedTuple):
@@ -51,6 +53,13 @@ class Scene(NamedTuple):
     context: Array  # [Q]
     fields: Fields[Grid] | None = None
     least_margin: float = 0.0  # metres of clearance that the sensors' errors call for
+    may_reverse: bool = True
+    top_speed: float = math.inf  # that is safe among the movers
+
+
+class Steering(NamedTuple):
+    command: Array  # [2]
+    status: Status
 
 
 class Surroundings(ABC):
@@ -69,6 +78,10 @@ class Surroundings(ABC):
         self, motions: Array, estimate: StateEstimate, options: Options, recovery: RecoveryState
     ) -> Scene | Status:
         """The scene around robots with these `motions` [R, 5], or the status with which to stop."""
+
+    def steer(self, chosen: Steering, estimate: StateEstimate, options: Options) -> Steering:
+        """What to send, once the controller has `chosen` in the latest scene."""
+        return chosen
 
 
 class TaskArea(Surroundings):

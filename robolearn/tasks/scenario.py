@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +13,7 @@ from robolearn.config.commands import DriveSettings
 from robolearn.config.robot import LidarSettings, RobotSettings
 from robolearn.robot.chance import Chance
 from robolearn.robot.footprint import outline
-from robolearn.robot.scenery import Area, Disc, Shape
+from robolearn.robot.scenery import Area, Shape
 from robolearn.robot.state import Robot, State, join
 from robolearn.runtime.pilot import Pilot
 from robolearn.tasks.base import Task
@@ -73,11 +73,15 @@ class Scenario:
         pilot.reset(state.context.flatten().tolist())
         pilot.time_limit = self.task.step_limit * self.task.robot.period
 
+    def mapper(self, pilot: Pilot, state: State) -> Callable[[State], None] | None:
+        """What sends a pilot new maps, if anything does. It is called with the true state before each step."""
+        return None
+
     def scenery(self, state: State) -> Sequence[Shape]:
         """The obstacles in the episode of a single state."""
         return self.task.obstacles()
 
-    def movers(self, state: State) -> Sequence[Disc]:
+    def movers(self, state: State) -> Sequence[Shape]:
         """What a lidar sees beside the scenery in a single state, at its time."""
         return ()
 

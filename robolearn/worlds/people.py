@@ -15,17 +15,13 @@ from robolearn.runtime.rows import Row, Table
 from robolearn.runtime.tracking.tracks import PERSON_RADIUS
 from robolearn.worlds.course import Course
 from robolearn.worlds.terrain import Terrain
+from robolearn.worlds.traffic import STEP, SWING, legs_of
 from robolearn.worlds.walkers import Ground, Habits, Walkers
 
-STEP = 0.1  # seconds, at which paths are laid down
 ABSENT = 1e4  # the x of somebody who is not there
 CLEAR = 3.0  # metres around the start in which nobody is at first
 SPEEDS = (0.5, 1.5)
 LONGEST_WALK = 120.0  # seconds, after which walkers retrace their paths
-
-LEG_RADIUS = 0.07
-STANCE = 0.1  # metres from a person's centre to each leg's side
-SWING = 0.2  # and how far a leg swings
 
 CROSSING = 5.0  # metres from a crossing's middle to its start and to its goal
 CROSSING_SECONDS = 40.0
@@ -59,8 +55,7 @@ def as_discs(people: People, time: float, legs: bool) -> list[Disc]:
         if x >= ABSENT:
             continue
         if legs:
-            swing = SWING * math.sin(math.tau * time + number)
-            discs += [Disc(*Pose(x, y, heading).point(side * swing, side * STANCE), LEG_RADIUS) for side in (-1, 1)]
+            discs += legs_of(Pose(x, y, heading), SWING * math.sin(math.tau * time + number))
         else:
             discs.append(Disc(x, y, PERSON_RADIUS))
     return discs

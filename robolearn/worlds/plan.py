@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from robolearn.robot.scenery import Area, Box, Shape
-from robolearn.runtime.arrays import Grid, Mask, Numbers
+from robolearn.runtime.arrays import Array, Grid, Mask, Numbers
 from robolearn.runtime.errors import RobolearnError
 from robolearn.runtime.mapping.grids import clearance_of, crop
 from robolearn.runtime.mapping.occupancy import Floor, OccupancyMap
@@ -29,14 +29,18 @@ def parts_of(marked: Mask) -> NDArray[np.int32]:
 
 
 class FloorPlan(Floor):
-    """A world's map. Random courses keep to its `roomy` cells, where a robot of this `size` turns freely."""
+    """A world's map. Random courses keep to its `roomy` cells, where a robot of this `size` turns freely.
 
-    def __init__(self, occupancy: OccupancyMap, size: Size, whole: bool = False) -> None:
+    They have so many metres to `spare` beyond that.
+    """
+
+    def __init__(self, occupancy: OccupancyMap, size: Size, whole: bool = False, spare: float = 0.0) -> None:
         super().__init__(occupancy, whole)
         self.size = size
-        reach = EXACT_WITHIN if whole else max(size.roomy, PERSON_RADIUS) + self.cell
+        self.least_room = size.roomy + spare
+        reach = EXACT_WITHIN if whole else max(self.least_room, PERSON_RADIUS) + self.cell
         self.clearance = clearance_of(self.free, self.cell, reach)
-        self.roomy = self.clearance >= size.roomy
+        self.roomy = self.clearance >= self.least_room
         if not (self.clearance >= size.needed).any():
             raise RobolearnError("the robot fits nowhere in the map")
 
@@ -62,6 +66,19 @@ class FloorPlan(Floor):
         matrix = np.column_stack([self.frame.turn * scale[:, None], self.frame.local((0, 0)) * scale - 1])
         return matrix.astype(np.float32)
 
+    def clearance_at(self, points: Array) -> Array:
+        """Of points [..., 2]."""
+        cells = np.moveaxis(self.frame.local(points)[..., ::-1] / self.cell - 0.5, -1, 0)
+        return np.asarray(ndimage.map_coordinates(self.clearance, cells, float, order=1, mode="nearest"))
+
+    def roomy_cell_near(self, point: Numbers) -> tuple[int, int]:
+        """A point's own cell if that is roomy, or else the nearest within a metre that is."""
+        cell = self.frame.cell_of(point)
+        half = math.ceil(1 / self.cell)
+        offsets = np.argwhere(crop(self.roomy, np.array(cell) - half, (2 * half + 1, 2 * half + 1), False)) - half
+        row, column = np.add(cell, min(offsets.tolist(), key=lambda offset: math.hypot(*offset), default=0)).tolist()
+        return row, column
+
     def beyond(self, cell: tuple[int, int], length: float) -> Mask:
         """Marks the roomy cells that can be reached from `cell`, but only by a path of `length` or more."""
         half = math.ceil(length / self.cell)
@@ -81,9 +98,7 @@ class FloorPlan(Floor):
         return graph.everywhere(graph.distances(seeds))
 
     def length(self, start: Numbers, goal: Numbers) -> float:
-        """The cost of the way between two points, through blocks; infinite if there is none."""
-        row, column = self.routed.block_of(start)
-        return float(crop(self.routed.distances(goal), (row - 1, column - 1), (3, 3), np.inf).min())
+        return self.routed.distance_between(start, goal)
 
 
 @lru_cache(maxsize=8)

@@ -70,7 +70,7 @@ def test_the_export_sends_the_commands_of_drive(trained, settings, monkeypatch, 
     whole = 0
     for number in range(2):
         steps = driven(run, scenario, number, monkeypatch)
-        assert all((scan is not None) == ("sensing" in settings) for (_, _, scan), *_ in steps)
+        assert all((scan is not None) == ("sensing" in settings) for (_, _, scan, *_), *_ in steps)
         runtime = Runtime(folder)
         scenario.prepare(runtime, scenario.starts(0, [number]))
         whole += repeats(runtime, steps)
@@ -114,7 +114,7 @@ def test_a_navigator_takes_new_goals_and_reports_when_it_is_stuck(navigate_expor
         runtime.set_goal(5, 2)
     runtime.set_goal(10, 0)
     statuses = [runtime.step(here).status for _ in range(250)]  # a robot that never moves
-    assert list(dict.fromkeys(statuses)) == ["driving", "escaping", "stuck"]
+    assert list(dict.fromkeys(statuses)) == ["driving", "stalled", "stuck"]
     split = np.ones((60, 120), bool)
     split[:, 60] = False
     runtime.set_map(split, 0.05, (0, 0, 0))

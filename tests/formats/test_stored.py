@@ -43,8 +43,8 @@ def test_stored_runs_give_their_recorded_commands(name):
             )
 
 
-def assert_replays(runtime, name):
-    for number, line in enumerate(recorded_calls(STORED / name)):
+def assert_replays(runtime, name, calls=None):
+    for number, line in enumerate(calls or recorded_calls(STORED / name)):
         result = replayed(runtime, line["call"], line["arguments"])
         expected = line["result"]
         if result == [0, 0, "blocked"] and expected[-1] in ("driving", "escaping"):  # 0.2.0 had no such status
@@ -54,9 +54,17 @@ def assert_replays(runtime, name):
             assert len(runtime.movers()) == line["movers"], f"call {number}"
 
 
-@pytest.mark.parametrize("name", [name for name in RUNS if (STORED / name / RECORDING).exists()])
+@pytest.mark.parametrize("name", ["train-2-errand", "train-3-navigate"])
 def test_stored_runs_answer_their_recorded_calls(name):
     assert_replays(api.load(STORED / name), name)
+
+
+@pytest.mark.parametrize("name", ["train-1-navigate", "train-2-navigate"])
+def test_older_navigators_answer_their_recorded_calls_by_the_map_alone(name):
+    """Scans are no longer answered as 0.2.0 did. Its calls without them lie between the two resets."""
+    calls = recorded_calls(STORED / name)
+    first, last = (number for number, line in enumerate(calls) if line["call"] == "reset")
+    assert_replays(api.load(STORED / name), name, calls[first:last])
 
 
 def test_a_stored_navigator_keeps_its_v_and_its_actions():
@@ -83,7 +91,8 @@ def test_a_stored_navigator_keeps_its_v_and_its_actions():
 
 @pytest.mark.parametrize("name", RUNS)
 def test_stored_runs_still_drive(name):
-    assert api.drive(STORED / name, episodes=1).results["successes"] == 1
+    sensing = {"sensing": "lidar_and_map"} if "navigate" in name else {}
+    assert api.drive(STORED / name, episodes=1, **sensing).results["successes"] == 1
 
 
 @pytest.mark.training

@@ -8,16 +8,12 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import NAVIGATOR, ROOT, Kinematic, scan_of, settings_of
+from helpers import NAVIGATOR, ROOT, Kinematic, least_room, scan_of, sweep_of_scan
 
 from robolearn import api
-from robolearn.robot.footprint import outline
-from robolearn.robot.obstacles import Obstacles
 from robolearn.robot.scenery import Area, Box, Disc
-from robolearn.robot.state import Robot
 from robolearn.runtime.geometry import mounted
 from robolearn.runtime.mapping.live_map import LiveMap
-from robolearn.runtime.mapping.scans import read_scan
 from robolearn.worlds.people import People, as_discs
 
 ROOM = Area(0, 8, 0, 4).walls()
@@ -57,12 +53,6 @@ def drive(loop, robot, steps=300, age=0, shapes=None, scan=scan_of):
     return command.status
 
 
-def least_room(motions, shapes):
-    robot = Robot.of(torch.tensor(np.array(motions).T, dtype=torch.float32))
-    return float(Obstacles(shapes).distance(*outline(JACKAL).centres(robot)).min())
-
-
-JACKAL = settings_of(robot="jackal").robot
 DOOR = [Box(4.05, 2 + side * 1.225, 0.1, 1.55) for side in (-1, 1)]
 
 
@@ -231,10 +221,8 @@ def test_the_live_map_keeps_its_size_on_a_long_drive():
     live = LiveMap(0.05, 5, (0, 0))
     for x in range(0, 2000, 10):
         live.follow((x, 0))
-        live.add(
-            sweep := read_scan(scan_of([Disc(x, 2, 0.3)], (x, 0, 0)), (x, 0, 0), (0, 0, 0), np.array([[1, 0, -9]])),
-            sweep.hit,
-        )
+        sweep = sweep_of_scan(scan_of([Disc(x, 2, 0.3)], (x, 0, 0)), (x, 0, 0))
+        live.add(sweep, np.ones(len(sweep.ranges), bool))
     assert live.seen.shape == (2000, 2000)
     assert 1900 < live.obstacles()[:, 0].min() < 1980
 
@@ -259,3 +247,38 @@ def test_the_robot_does_not_drive_into_somebody_who_crosses(loop):
         drive(loop, Kinematic([1, 2, 0]), shapes=lambda time: [*ROOM, Disc(4, min(0.4 + 0.7 * time, 3.6), 0.3)])
         == "at goal"
     )
+
+
+@pytest.mark.parametrize("lidar", [False, True])
+def test_a_robot_that_is_parked_beside_a_wall_leaves(loop, lidar):
+    loop.set_goal(4, 2)
+    robot = Kinematic([1, 0.275, -0.02])
+    assert drive(loop, robot, 150, shapes=ROOM if lidar else None) == "at goal"
+    assert least_room(robot.past, ROOM) > 0.01
+
+
+def test_a_door_that_opens_out_of_view_is_found_open(loop):
+    def ahead_only(shapes, pose):
+        scan = scan_of(shapes, pose)
+        return scan._replace(ranges=scan.ranges[45:316], angle_min=-0.75 * math.pi)
+
+    loop.set_map(grid((4, 0.9)), 0.05, (0, 0, 0))
+    loop.set_goal(3, 2, math.pi)
+    robot = Kinematic([2.5, 2, 0])
+    assert drive(loop, robot, shapes=[*ROOM, *DOOR, Box(4.05, 2, 0.05, 1)], scan=ahead_only) == "at goal"
+    loop.set_goal(5.5, 2)
+    assert drive(loop, robot, 1, shapes=ROOM + DOOR, scan=ahead_only) == "unreachable"
+    assert drive(loop, robot, 150, shapes=ROOM + DOOR, scan=ahead_only) == "at goal"
+
+
+def test_a_door_is_enough_to_show_that_zero_means_out_of_reach(mapless):
+    closet = [
+        Box(-1, 0, 0.1, 2.1),
+        Box(0, 1, 2, 0.1),
+        Box(0, -1, 2, 0.1),
+        Box(1, 0.75, 0.1, 0.5),
+        Box(1, -0.75, 0.1, 0.5),
+    ]
+    mapless.set_goal(2.5, 0)
+    scan = partial(scan_of, reach=3.5, nothing=0.0)
+    assert drive(mapless, Kinematic([-0.3, 0, 0]), 250, shapes=closet, scan=scan) == "at goal"

@@ -81,7 +81,7 @@ def test_a_gap_at_which_the_robot_is_wedged_is_routed_round():
     given = RoutedFloor(Floor(OccupancyMap(free, 0.05, (0, 0, 0))), size)
     spec = replace(spec_of_task(task_of("navigate", robot="jackal")).navigation, view=2.5, sight=1.0)
     goal = (5, 1.3)
-    planner = Planner(spec, 0.1, Chart(given, size, here), given.floor.frame.local(goal), given.distances(goal), here)
+    planner = Planner(spec, 0.1, Chart(given, size, here), goal, here)
     assert planner.route(here)[:, 1].max() < 2
     assert planner.close_gap(here)
     assert planner.route(here)[:, 1].max() > 5

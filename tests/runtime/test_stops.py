@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ROOT, scan_of, spec_of_task, task_of
+from helpers import ROOT, Obstinate, scan_of, spec_of_task, task_of
 
 from robolearn import Area
-from robolearn.runtime.exchange import Flags, Reply, Timer
 from robolearn.runtime.pilot import Pilot
 from robolearn.runtime.status import Status
 
@@ -17,17 +16,6 @@ CORRIDOR = spec_of_task(task_of())
 NAVIGATE = spec_of_task(task_of("navigate", robot="jackal"))
 HERE = [1, 0, 0, 0, 0]
 SCAN = scan_of(Area(0, 6, -2, 2).walls(), HERE)
-
-
-class Onward:
-    def __init__(self):
-        self.speed = 0.5
-        self.flags = Flags(np.zeros(Flags.size, np.float32))
-        self.flags.clearance = 1
-        self.timer = Timer(np.zeros(Timer.size, np.float32))
-
-    def __call__(self, request):
-        return Reply(np.array([[self.speed, 0]], np.float32), self.flags.rows, self.timer.rows)
 
 
 def is_stop(command, status):
@@ -40,7 +28,7 @@ def drives(command):
 
 @pytest.fixture
 def pilot():
-    return Pilot(CORRIDOR, Onward())
+    return Pilot(CORRIDOR, Obstinate(0.5, 0))
 
 
 @pytest.fixture
@@ -48,7 +36,7 @@ def navigator():
     """In a room with a closed store at its far end."""
     free = np.ones((40, 60), bool)
     free[:, 40] = False
-    pilot = Pilot(NAVIGATE, Onward())
+    pilot = Pilot(NAVIGATE, Obstinate(0.5, 0))
     pilot.set_map(free, 0.1, (0, -2, 0))
     pilot.set_goal(3, 0)
     return pilot
@@ -75,7 +63,7 @@ def test_a_bad_measurement_stops_the_robot_for_one_step(pilot, arguments, status
 
 
 def test_a_policy_that_fails_stops_the_robot(pilot):
-    pilot.policy.speed = math.nan
+    pilot.policy.command = (math.nan, 0)
     assert is_stop(pilot.step(HERE), "non-finite input")
 
 
@@ -100,7 +88,7 @@ def test_the_time_limit_ends_an_episode(pilot):
 
 
 def test_with_the_braking_check_an_overlap_beyond_the_graze_stops_the_robot_while_it_lasts():
-    pilot = Pilot(replace(CORRIDOR, brakes=True, graze=0.08), Onward())
+    pilot = Pilot(replace(CORRIDOR, brakes=True, graze=0.08), Obstinate(0.5, 0))
     pilot.policy.flags.clearance = -0.09
     assert is_stop(pilot.step(HERE), "in collision")
     pilot.policy.flags.clearance = -0.07
@@ -108,7 +96,7 @@ def test_with_the_braking_check_an_overlap_beyond_the_graze_stops_the_robot_whil
 
 
 def test_a_navigator_needs_a_goal_and_a_map():
-    pilot = Pilot(NAVIGATE, Onward())
+    pilot = Pilot(NAVIGATE, Obstinate(0.5, 0))
     assert is_stop(pilot.step(HERE), "no goal")
     pilot.set_goal(3, 0)
     assert is_stop(pilot.step(HERE), "no map")

@@ -16,7 +16,7 @@ SPEED_MARGIN = 0.015  # seconds: the margin grows with speed, as the checked pos
 
 class BrakingCritic(Critic):
     """Forbids candidates after which the robot could not stop `task.braking_margin` short of every obstacle,
-    and those that are faster than the robot's condition allows."""
+    and those that go faster, or farther back, than the robot's condition allows."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -37,7 +37,8 @@ class BrakingCritic(Critic):
         floor = torch.minimum(room_if_braking, wanted - margin / 2)
         needed = torch.minimum(torch.maximum(room_if_braking - HAIR, floor), wanted)
         slow_enough = candidates.speeds.abs() <= condition.top_speed.clamp_min(self._slowest)
-        return Verdict(allowed=slow_enough & (room >= needed))
+        in_view = (candidates.speeds >= 0) | (condition.reverses > 0)
+        return Verdict(allowed=slow_enough & in_view & (room >= needed))
 
     def _least_room(self, candidates: Candidates) -> Tensor:
         """Along each way to rest [A + 1, B]."""

@@ -38,6 +38,8 @@ class PoseFilter:
         self._moments = Moments(np.zeros((Moments.size, 3)))
         self._last_unexplained: Array = np.zeros(3)
         self._count = 0
+        self.noise: Array = np.zeros(2)
+        """The spread of a measured position along one axis, and of a measured heading."""
         self._jumped = False
 
     def margin(self, reach: float) -> float:
@@ -62,6 +64,7 @@ class PoseFilter:
             return
 
         noise = self._noise_after(unexplained)
+        self.noise = np.sqrt(noise[[X, YAW]])
         expected = self._variance + QUIET**2 + self._moments.mean**2 + noise * (self._count == 1)
         gain = np.maximum(expected / (expected + noise), 1 / (self._count + 1))
         self._variance = gain * noise

@@ -43,6 +43,14 @@ def crop(grid: NDArray[Cell], low: Place, shape: Place, fill: float) -> NDArray[
     return part
 
 
+def block_disc(free: Mask, centre: Array, radius: float, side: float) -> None:
+    """Mark as not `free` the cells whose centres lie in a disc. Its `centre` is measured from the grid's corner."""
+    low = np.clip(cells_at(centre - radius, side), 0, free.shape)
+    high = np.clip(cells_at(centre + radius, side) + 1, 0, free.shape)
+    dy, dx = ((np.arange(first, stop) + 0.5) * side - at for first, stop, at in zip(low, high, centre[::-1]))
+    free[tuple(map(slice, low, high))] &= np.hypot(dx, dy[:, None]) > radius
+
+
 def blocks_of(grid: NDArray[Cell], size: int, fill: float) -> NDArray[Cell]:
     """A grid as square blocks [rows, size, columns, size], filled up at its far edges."""
     rows, columns = (math.ceil(cells / size) for cells in grid.shape)
@@ -54,14 +62,29 @@ def distance_within(free: Mask, most: int) -> Grid:
 
     It is an exact distance transform that gives up beyond `most`, and so takes a fraction of the time and memory.
     """
-    squares = np.multiply(free, most * most, dtype=np.int16)
-    for lines in (squares, squares.T):
-        source = lines.copy(order="K")
-        for shift in range(1, min(most, len(lines))):
-            shifted = source + np.int16(shift * shift)
-            np.minimum(lines[:-shift], shifted[shift:], out=lines[:-shift])
-            np.minimum(lines[shift:], shifted[:-shift], out=lines[shift:])
+    integers = np.uint8 if 2 * most * most < 256 else np.int16
+    along_rows = np.square(_distance_along_rows(free, most), dtype=integers)
+    squares = along_rows.copy()
+    for shift in range(1, min(most, len(free))):
+        shifted = along_rows + integers(shift * shift)
+        np.minimum(squares[:-shift], shifted[shift:], out=squares[:-shift])
+        np.minimum(squares[shift:], shifted[:-shift], out=squares[shift:])
     return np.sqrt(squares, dtype=np.float32)
+
+
+def _distance_along_rows(free: Mask, most: int) -> NDArray[np.uint8]:
+    """Each cell's distance to the nearest in its row that is not `free`, at most `most`."""
+    rows, columns = free.shape
+    padded = np.full((rows, columns + most), most, np.uint8)  # so that no row reaches into the next
+    np.multiply(free, np.uint8(most), out=padded[:, :columns])
+    line = padded.ravel()
+    shift = 1
+    while shift < most:  # each pass doubles the reach
+        shifted = line + np.uint8(shift)
+        np.minimum(line[:-shift], shifted[shift:], out=line[:-shift])
+        np.minimum(line[shift:], shifted[:-shift], out=line[shift:])
+        shift *= 2
+    return padded[:, :columns]
 
 
 def clearance_of(free: Mask, cell: float, reach: float, depth: int = 4) -> Grid:

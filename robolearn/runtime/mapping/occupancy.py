@@ -10,19 +10,22 @@ from ..arrays import Array, Mask, Numbers
 from ..errors import RobolearnError
 from ..geometry import Pose, axes_at
 from ..motion import POSITION, VELOCITY, YAW
-from .grids import blocks_of, clearance_of, crop
+from .grids import blocks_of, clearance_of, corner_of, crop
 
 COARSEST = 0.0501  # metres; larger cells are split
 FINEST = 0.0251  # metres; smaller cells may be merged
 MOST_CELLS = 25_000_000
 BORDER = 4  # blocked cells around a map
 FREE_UP_TO = 19  # per cent of occupancy, as with map_server's usual free_thresh
+OCCUPIED_FROM = 65  # and its occupied_thresh
+EXPLORED_BEYOND = 3.0  # metres beyond the known part of a map and the goal, through which a way may lead
 
 
 class OccupancyMap(NamedTuple):
     free: Mask  # [rows, columns] with row 0 at the bottom; unknown space is not free
     resolution: float
     origin: Numbers  # the pose (x, y, yaw) of the lower left corner
+    unknown: Mask | None = None  # the cells that a lidar may find to be free, if there are any
 
     @classmethod
     def of(cls, grid: ArrayLike, resolution: float, origin: Numbers) -> "OccupancyMap":
@@ -38,11 +41,37 @@ class OccupancyMap(NamedTuple):
             )
         free = cells.copy() if cells.dtype == bool else (cells >= 0) & (cells <= FREE_UP_TO)
         x, y, yaw, *_ = map(float, [*origin, 0])
-        return cls(free, float(resolution), Pose(x, y, yaw))
+        unknown = np.zeros_like(free) if cells.dtype == bool else ~free & (cells < OCCUPIED_FROM)
+        return cls(free, float(resolution), Pose(x, y, yaw), unknown if unknown.any() else None)
 
     def equals(self, other: "OccupancyMap") -> bool:
         placed_alike = self.resolution == other.resolution and tuple(self.origin) == tuple(other.origin)
-        return placed_alike and np.array_equal(self.free, other.free)
+        unknown_alike = np.array_equal(np.asarray(self.unknown), np.asarray(other.unknown))
+        return placed_alike and np.array_equal(self.free, other.free) and unknown_alike
+
+    def is_unknown_near(self, point: Numbers, metres: float) -> bool:
+        """In a map that has unknown cells, all that lies beyond its edge is unknown too."""
+        if self.unknown is None:
+            return False
+        half = math.ceil(metres / self.resolution)
+        low = np.array(Frame(self.resolution, self.origin).cell_of(point)) - half
+        return bool(crop(self.unknown, low, (2 * half + 1, 2 * half + 1), True).any())
+
+    def with_unknown_free(self, point: Numbers) -> "OccupancyMap":
+        """Its known part and a `point`, with some room around them, in which only the walls are not free."""
+        if self.unknown is None:
+            return self
+        frame = Frame(self.resolution, self.origin)
+        known = ~self.unknown
+        rows, columns = ([index, *np.flatnonzero(known.any(axis))] for index, axis in zip(frame.cell_of(point), (1, 0)))
+        beyond = math.ceil(EXPLORED_BEYOND / self.resolution)
+        low = np.array([min(rows), min(columns)]) - beyond
+        shape = np.array([max(rows), max(columns)]) + beyond + 1 - low
+        if math.prod(shape.tolist()) > MOST_CELLS:
+            raise RobolearnError(f"the way to the goal leads through more than {MOST_CELLS:,} cells")
+        x, y = frame.world(corner_of(low, self.resolution)).tolist()
+        origin = Pose(x, y, frame.origin.yaw)
+        return OccupancyMap(crop(self.free | self.unknown, low, shape, True), self.resolution, origin)
 
 
 class Frame:
@@ -82,7 +111,7 @@ class Floor:
     """
 
     def __init__(self, occupancy: OccupancyMap, whole: bool = False, merge: bool = False) -> None:
-        free, resolution, origin = occupancy
+        free, resolution, origin, _ = occupancy
         if not free.any():
             raise RobolearnError("the map has no free space")
         bottom, top = np.flatnonzero(free.any(1) | whole)[[0, -1]]

@@ -144,7 +144,7 @@ class ControllerNode(Node):
 
         state = [*pose, *velocity_of(odometry.twist.twist)]
         scan_age = 0.0 if scan is None else now - self.scan_stamp
-        command = self.pilot.step(state, now - stamp_of(odometry), scan, scan_age)
+        command = self.pilot.step(state, now - stamp_of(odometry), scan, scan_age, now)
         if self.intake.refusal and command.status == Status.NO_GOAL:
             return command._replace(status=self.intake.refusal)
         return command
@@ -158,7 +158,8 @@ class ControllerNode(Node):
             mounting = self.frames.lookup(self.base_frame.lstrip("/"), frame_of(scan))
             self.pilot.set_lidar(*mounting.pose)
             if mounting.upside_down:
-                scan = LaserScan(scan.ranges, -scan.angle_min, -scan.angle_increment, scan.range_min, scan.range_max)
+                mirrored = (-scan.angle_min, -scan.angle_increment)
+                scan = LaserScan(scan.ranges, *mirrored, scan.range_min, scan.range_max, scan.time_increment)
         self.scan = None
         return scan
 

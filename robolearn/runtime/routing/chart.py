@@ -1,22 +1,35 @@
 """All that the robot knows of the floor: the given map and the live map, in one frame."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Grid, Indices, Mask
-from ..mapping.grids import Place, cells_at, clearance_of, crop
+from ..body import Body
+from ..geometry import Pose
+from ..mapping.grids import Place, block_disc, cells_at, clearance_of, corner_of, crop
 from ..mapping.live_map import SIGHT, LiveMap
 from ..mapping.occupancy import Frame
-from ..mapping.scans import Sweep
+from ..sensing.people import BODY_RADIUS
+from ..sensing.senses import View
 from .blocks import Blocks, coarsened
 from .floor import RoutedFloor
 from .size import Size
 
 CELL = 0.05  # metres, without a given map
 CHANGING = SIGHT + 1  # metres from the robot within which scans may have changed the blocks
-REMEMBERED = 2.0  # metres within which obstacles are never forgotten
+CARRIED_OVER = 14.0  # metres within which routes allow at once for the obstacles seen under another map
+MAP_ERROR = 3  # cells by which a given map may misplace a thing
+POST_BERTH = 0.22  # metres around a thing that may be a leg
 UNSET = -1
+
+
+class Berth(NamedTuple):
+    """The room that is kept for somebody who stands."""
+
+    centre: Array
+    radius: float
 
 
 class Chart:
@@ -31,6 +44,9 @@ class Chart:
         self.live: LiveMap | None = None
         """None until the first scan."""
         self.scans = 0
+        self._view: View | None = None
+        self._people: list[Berth] = []
+        self._posts: list[Berth] = []
         self.blocks: Grid = np.zeros((Blocks.size, 0, 0), np.float32)
         """The `Blocks` of the live map's square."""
         self.blocks_low: Indices = np.zeros(2, int)
@@ -49,36 +65,61 @@ class Chart:
         if self.live is not None:
             other.live = self.live.redrawn(self.frame, other.frame, other.block, other.frame.local(position))
             other._lay_blocks(other.live)
+            other.refresh_blocks(other.frame.local(position), given.size, wary=False, within=CARRIED_OVER)
         return other
 
-    def see(self, sweep: Sweep, fixed: Mask, position: Array) -> None:
-        """Take in a scan from the robot at `position`, of whose returns those that are `fixed` become obstacles."""
+    def see(self, view: View, pose: Pose, body: Body) -> None:
+        """Take in a scan from the robot at `pose`."""
+        position = pose.position
         if self.live is None:
             self.live = LiveMap(self.cell, self.block, position)
             self._lay_blocks(self.live)
         elif self.live.follow(position):
             self._move_blocks(self.live)
         self.live.stand_at(position, self.size.radius + 2 * self.cell)
-        self.live.add(sweep, fixed)
+        self.live.add(view.sweep, view.fixed)
+        self._note_people(view, pose, body)
+        self._view = view
         self.scans += 1
 
-    def forget_far_obstacles(self, position: Array) -> None:
-        if self.live is not None:
-            self.live.forget_beyond(position, REMEMBERED)
+    def _note_people(self, view: View, pose: Pose, body: Body) -> None:
+        """What may be legs is taken for a person if a given map shows nothing there, and is in doubt without one."""
+        posts = view.posts
+        self._people = _berths(view.people, BODY_RADIUS, pose, body)
+        if self.given is None:
+            self._posts = [] if view.in_a_thicket else _berths(posts, POST_BERTH, pose, body)
+        elif posts.size:
+            side = 2 * MAP_ERROR + 1
+            corners = cells_at(posts.T, self.cell) - MAP_ERROR
+            is_new = [crop(self.given.floor.free, corner, (side, side), False).all() for corner in corners]
+            self._people += _berths(posts[:, is_new], BODY_RADIUS, pose, body)
+
+    def forget_unseen_obstacles(self) -> None:
+        """Keep only those of the latest scan, as the others may have gone while out of sight."""
+        if self.live is not None and self._view is not None:
+            self.live.forget_obstacles()
+            self.live.add(self._view.sweep, self._view.fixed)
             self._lay_blocks(self.live)
 
-    def free(self, low: Indices, shape: Place) -> Mask:
-        """Where routes may lead: unseen space too, but never the given map's walls and unknown cells."""
-        free = crop(self.given.floor.free, low, shape, False) if self.given else np.ones(shape, bool)
-        return free if self.live is None else free & ~self.live.occupied(low, shape)
+    def free(self, low: Indices, shape: Place, wary: bool = False) -> Mask:
+        """Where routes may lead: unseen space too, but never the given map's walls, nor close to somebody.
 
-    def refresh_blocks(self, position: Array, size: Size) -> None:
+        A `wary` route keeps off what may be somebody, too.
+        """
+        free = crop(self.given.floor.free, low, shape, False) if self.given else np.ones(shape, bool)
+        if self.live is not None:
+            free &= ~self.live.occupied(low, shape)
+        for centre, radius in [*self._people, *self._posts] if wary else self._people:
+            block_disc(free, centre - corner_of(low, self.cell), radius, self.cell)
+        return free
+
+    def refresh_blocks(self, position: Array, size: Size, wary: bool, within: float = CHANGING) -> None:
         """Bring the blocks around a position up to date with the live map, for a robot of this `size`."""
         middle = cells_at(position, self.block_side)
-        changing = math.ceil(CHANGING / self.block_side)
+        changing = math.ceil(within / self.block_side)
         rim = math.ceil(size.reach / self.block_side)  # whose obstacles bear on the clearance within
         cells = (2 * (changing + rim) + 1) * self.block
-        free = self.free((middle - changing - rim) * self.block, (cells, cells))
+        free = self.free((middle - changing - rim) * self.block, (cells, cells), wary)
         fresh = coarsened(clearance_of(free, self.cell, size.reach, depth=0), self.block, size)
         rows, columns = (slice(index - changing, index + changing + 1) for index in middle - self.blocks_low)
         self.blocks[:, rows, columns] = fresh[:, rim:-rim, rim:-rim]
@@ -99,3 +140,10 @@ class Chart:
         self._lay_blocks(live)
         kept = crop(old, self.blocks_low - old_low, Blocks(old).weight.shape, UNSET)
         self.blocks = np.where(kept == UNSET, self.blocks, kept)
+
+
+def _berths(places: Array, radius: float, pose: Pose, body: Body) -> list[Berth]:
+    """Around `places` [2, N]. None reaches into the robot at `pose`, which must be able to leave."""
+    if not places.size:
+        return []
+    return list(map(Berth, places.T, body.distance_from(np.array(pose), places).clip(0, radius).tolist()))

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Grid, Indices
+from ..arrays import Array, Indices, Numbers
 from ..mapping.grids import cells_at, centre_of, clearance_of
 from ..spec import NavigationSpec
 from .aim import Aim
@@ -19,43 +19,45 @@ from .graph import downhill
 from .window import Window, planned_window
 
 DRIFT = 0.8  # metres from the window's middle at which it is laid anew
-FINE_EVERY = 0.4  # seconds between two plans of the window, with a lidar
-COARSE_EVERY = 1.2  # and of the blocks
+FINE_EVERY = 0.5  # seconds between two plans of the window, with a lidar
+COARSE_EVERY = 1.5  # and of the blocks
 WEDGE_AHEAD = 0.8  # metres along the route within which a gap that stops the robot lies
-FORGET_AFTER = 5.0  # seconds without a route, after which obstacles out of sight are forgotten
-FORGET_AGAIN_AFTER = 25.0  # further seconds
+FORGET_AFTER = 4.0  # seconds without a route, after which obstacles out of sight are forgotten
+FORGET_AGAIN_AFTER = 10.0  # further seconds
 
 
 class Planner:
-    """Plans from the robot's `position` at once. Positions are in metres along the axes of the chart's frame.
+    """Plans at once from the robot's `position` to a `goal` in the world.
 
-    `given_distance` is the goal's through the blocks of the given map, if there is one.
+    All other positions are in metres along the axes of the chart's frame.
     """
 
-    def __init__(
-        self,
-        spec: NavigationSpec,
-        period: float,
-        chart: Chart,
-        goal: Array,
-        given_distance: Grid | None,
-        position: Array,
-    ) -> None:
+    def __init__(self, spec: NavigationSpec, period: float, chart: Chart, goal: Numbers, position: Array) -> None:
         self._spec = spec
         self._period = period
-        self._chart = chart
-        self._given_distance = given_distance
-        self._half = math.ceil((spec.view + DRIFT) / chart.cell)  # cells from the window's middle to its edge
+        self._goal = goal
+        self.lost_for = 0.0
+        """Seconds without a route."""
+        self._forget_after = FORGET_AFTER
+        self._plan_in(chart, Aim(chart.frame.local(goal)), position)
+
+    def move_to(self, chart: Chart, position: Array) -> None:
+        """Go on in the chart of another map, with all that has been learned of the way."""
+        gaps = tuple(chart.frame.local(self.chart.frame.world(gap)) for gap in self.aim.gaps)
+        self._plan_in(chart, self.aim._replace(goal=chart.frame.local(self._goal), gaps=gaps), position)
+
+    def _plan_in(self, chart: Chart, aim: Aim, position: Array) -> None:
+        self.chart = chart
+        self.aim = aim
+        self._given_distance = chart.given.distances(self._goal) if chart.given else None
+        self._half = math.ceil((self._spec.view + DRIFT) / chart.cell)  # cells from the window's middle to its edge
         self._fine_age = 0.0
         self._coarse_age = 0.0
-        self._lost = 0.0  # seconds without a route
         self._must_replan = False  # the blocks, at the next step
-        self.aim = Aim(goal)
-
-        if chart.live is None and given_distance is not None:
-            self._coarse = CoarseRoute(given_distance)
+        if chart.live is None and self._given_distance is not None:
+            self._coarse = CoarseRoute(self._given_distance)
         else:
-            self._coarse = through_live_map(chart, self.aim, position, given_distance, None)
+            self._coarse = through_live_map(chart, aim, position, self._given_distance, None)
         self.window = self._planned_window(self._low_around(position))
         self._survey_room()
         self._watch_way(position)
@@ -63,21 +65,20 @@ class Planner:
     @property
     def middle(self) -> Array:
         """Of the window."""
-        return centre_of(self.window.low + self._half, self._chart.cell)
+        return centre_of(self.window.low + self._half, self.chart.cell)
 
     @property
     def half_side(self) -> float:
         """Metres from the window's middle to its edge."""
-        return (self._half + 0.5) * self._chart.cell
+        return (self._half + 0.5) * self.chart.cell
 
-    def update(self, position: Array) -> bool:
-        """Bring the window up to date for one more step. Returns whether the path distance was computed anew."""
+    def update(self, position: Array) -> None:
+        """Bring the window up to date for one more step."""
         self._fine_age += self._period
         self._coarse_age += self._period
-        scanning = self._chart.live is not None
-        before = self.window
+        scanning = self.chart.live is not None
         low = self._low_around(position)
-        drifted = np.abs(low - before.low).max() * self._chart.cell > DRIFT
+        drifted = np.abs(low - self.window.low).max() * self.chart.cell > DRIFT
         fine_due = drifted or (scanning and self._fine_age > FINE_EVERY - 1e-6)
         coarse_due = self._coarse_age > COARSE_EVERY and not fine_due
 
@@ -89,17 +90,16 @@ class Planner:
             self.window = self._planned_window(low)
         elif fine_due:
             self._refresh_window()
-        if drifted or self._surveyed != self._chart.scans:
+        if drifted or self._surveyed != self.chart.scans:
             self._survey_room()
         self._watch_way(position)
-        return self.window is not before
 
     def close_gap(self, position: Array) -> bool:
         """Route round the tightest place just ahead, at which the robot is wedged. False if there is no other way."""
-        cell = self._chart.cell
+        cell = self.chart.cell
         ahead = self.window.way_from(position)[: round(WEDGE_AHEAD / cell)]
         clearances = self.window.clearance[tuple(ahead.T)]
-        if clearances.min() >= self._chart.size.roomy + cell:
+        if clearances.min() >= self.chart.size.roomy + cell:
             return False
         gap = centre_of(ahead[clearances.argmin()] + self.window.low, cell)
         before = self.aim
@@ -111,46 +111,46 @@ class Planner:
 
     def route(self, position: Array) -> Array:
         """The way downhill from a position [N, 2], through the window and on through the blocks."""
-        side = self._chart.block_side
-        fine = centre_of(self.window.way_from(position) + self.window.low, self._chart.cell)
+        side = self.chart.block_side
+        fine = centre_of(self.window.way_from(position) + self.window.low, self.chart.cell)
         if math.dist(fine[-1], self.aim.goal) <= 2 * side:
             return fine
         blocks = downhill(self._coarse.distance, cells_at(fine[-1], side) - self._coarse.low)
         return np.concatenate([fine, centre_of(blocks[1:] + self._coarse.low, side)])
 
     def _low_around(self, position: Array) -> Indices:
-        return cells_at(position, self._chart.cell) - self._half
+        return cells_at(position, self.chart.cell) - self._half
 
     def _aim_anew(self, aim: Aim, position: Array) -> None:
         self.aim = aim
-        if self._chart.live is not None:
+        if self.chart.live is not None:
             self._plan_coarse(position, None if self._must_replan else self._coarse)
-        elif self._chart.given is not None:
-            self._coarse = through_given_map(self._chart.given, aim)
+        elif self.chart.given is not None:
+            self._coarse = through_given_map(self.chart.given, aim)
         self.window = self._planned_window(self.window.low)
 
     def _plan_coarse(self, position: Array, last: CoarseRoute | None) -> None:
-        self._coarse = through_live_map(self._chart, self.aim, position, self._given_distance, last)
+        self._coarse = through_live_map(self.chart, self.aim, position, self._given_distance, last)
         self._coarse_age = 0.0
         self._must_replan = False
 
     def _planned_window(self, low: Indices) -> Window:
         self._fine_age = 0.0
         cells = 2 * self._half + 1
-        free = self._chart.free(low, (cells, cells))
-        return planned_window(self._spec, self._chart, self.aim, self._coarse, low, free)
+        free = self.chart.free(low, (cells, cells), wary=self.aim.roomy)
+        return planned_window(self._spec, self.chart, self.aim, self._coarse, low, free)
 
     def _refresh_window(self) -> None:
         """Plan the window again where it is, unless all that it was planned from is the same."""
         window = self.window
         self._fine_age = 0.0
-        free = self._chart.free(window.low, window.free.shape)
+        free = self.chart.free(window.low, window.free.shape, wary=self.aim.roomy)
         if window.onward is not self._coarse or not np.array_equal(free, window.free):
-            self.window = planned_window(self._spec, self._chart, self.aim, self._coarse, window.low, free)
+            self.window = planned_window(self._spec, self.chart, self.aim, self._coarse, window.low, free)
 
     def _survey_room(self) -> None:
         """Work out `room`, the clearance within the space known to be free. Without scans the map is trusted."""
-        chart = self._chart
+        chart = self.chart
         window = self.window
         self._surveyed = chart.scans
         if chart.live is None:
@@ -161,13 +161,15 @@ class Planner:
 
     def _watch_way(self, position: Array) -> None:
         """Without a route under a lidar, first take any gap that fits, and then doubt what is out of sight."""
-        self._lost = 0.0 if self.window.has_way_from(position) else self._lost + self._period
-        if self._chart.live is None:
+        self.lost_for = 0.0 if self.window.has_way_from(position) else self.lost_for + self._period
+        if not self.lost_for:
+            self._forget_after = FORGET_AFTER
+        if self.chart.live is None:
             return
-        if self._lost > FINE_EVERY and self.aim.is_choosy:
+        if self.lost_for > FINE_EVERY and self.aim.is_choosy:
             self.aim = Aim(self.aim.goal, roomy=False)
             self._must_replan = True
-        if self._lost > FORGET_AFTER:
-            self._chart.forget_far_obstacles(position)
-            self._lost = FORGET_AFTER - FORGET_AGAIN_AFTER
+        if self.lost_for > self._forget_after:
+            self.chart.forget_unseen_obstacles()
+            self._forget_after += FORGET_AGAIN_AFTER
             self._must_replan = True

@@ -6,99 +6,109 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Grid, Indices, Mask
-from ..mapping.scans import Sweep
+from ..arrays import Array, Indices, Mask
+from ..sensing.segments import Segments
+from ..sensing.sweep import Fan, Sweep
 from .tracks import FARTHEST
 
 KEPT = 60  # scans
 COMPARED = (0.2, 0.5, 1.0)  # seconds back to the scans that a new one is compared with
 MOVED = 0.1  # metres from an earlier scan beyond which a return has moved
 STILL = 0.05  # and within which it stood
+LONG_AGO = 0.4  # seconds back, from which to be in the same place is to have stood
 LONGEST_STRIDE = 0.5  # metres by which a mover may recede between two compared scans
 SWAY = 0.02  # radians by which the poses of two scans may disagree
-SURE_POSE = 0.02  # metres of doubt, beyond which the pose may be what has moved
-SHAKEN = 0.05  # the share of returns that may have moved before the pose is blamed
 SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
-WALL = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
+PERSON_SIZED = 0.75  # metres across an unbroken line of returns
+WIDE = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
+LEAST_OF_WIDE = 0.2  # metres of such a line that must have moved
+SHAKEN = 0.15  # the share of all such lines that may have moved, before the pose is blamed
+TWO_CARTS = 4.0  # metres of them that may have moved in any case
 
 
 class Returns(NamedTuple):
     """The N returns of a scan that are near enough to be tracked."""
 
-    beams: Indices  # [N]
+    numbers: Indices  # [N] among all of its returns
     points: Array  # [2, N]
-    widths: Grid  # [N] of each beam where it ends
+    widths: Array  # [N] of each beam where it ends
     moved: Mask  # [N]
-    stood: Mask  # [N] whether it is where it was in all the earlier scans
+    moving: Mask  # [N] whether it has moved, or lies on a small thing that has
+    background: Mask  # [N] whether it is no mover's: it stood there before, or lies on something large
+
+
+class Earlier(NamedTuple):
+    time: float
+    fan: Fan
+    surely_free: Fan
+    points: Array  # [2, N] the returns that were near enough
 
 
 class ScanHistory:
     """The latest scans, with their times in seconds."""
 
     def __init__(self) -> None:
-        self._times: deque[float] = deque(maxlen=KEPT)
-        self._sweeps: deque[Sweep] = deque(maxlen=KEPT)
+        self._scans: deque[Earlier] = deque(maxlen=KEPT)
 
-    def add(self, sweep: Sweep, time: float) -> None:
-        self._times.append(time)
-        self._sweeps.append(_surely_free(sweep))
-
-    def compare(self, sweep: Sweep, time: float, doubt: float) -> Returns:
-        """The returns of a new scan, whose pose may be `doubt` metres off."""
-        beams = np.flatnonzero(_is_near(sweep))
-        points = sweep.ends()[beams].T
-        widths = sweep.free[beams] * sweep.increment
-        sway = SWAY + doubt / 2
-        least = MOVED + doubt
+    def compare(self, sweep: Sweep, segments: Segments, time: float, doubt: float) -> Returns:
+        """The returns of a new scan, whose pose may be `doubt` metres off. The scan is kept."""
+        numbers = np.flatnonzero(sweep.ranges < FARTHEST)
+        points = sweep.points[:, numbers]
+        widths = sweep.widths[numbers]
+        latest = Earlier(time, sweep.fan, _surely_free(sweep, SWAY + doubt / 4), points)
+        least = MOVED + doubt / 2
 
         earlier = self._compared_at(time)
-        moved = np.zeros(len(beams), bool)
-        stood = np.full(len(beams), bool(earlier))
+        moved = np.zeros(len(numbers), bool)
+        stood = np.zeros(len(numbers), bool)
         for old in earlier:
-            moved |= old.narrowed(sway).spare(*points) > least
-            stood &= np.abs(old.spare(*points) + 0.01) < STILL + doubt
-        if len(self._sweeps) > 1:
-            receded = _receded(earlier[-1], sweep, sway, least)
-            moved |= receded[beams] & receded[beams - 1]
+            sectors, away = old.fan.locate(*points)
+            moved |= old.surely_free.reach_in(sectors) - away > least
+            if time - old.time > LONG_AGO:  # a walker may have hidden it in some of the scans
+                stood |= np.abs(old.fan.reach_in(sectors) - away + 0.01) < STILL + doubt / 2
+        if len(self._scans) > 1:
+            moved |= _receded(earlier[-1].points, latest, least)
+        self._scans.append(latest)
 
-        # Where walls seem to move, or much does under a doubtful pose, the robot is not where it thinks.
-        wall = _walls(points, widths)
-        walls_moved = (moved & wall).sum() > SHAKEN * wall.sum()
-        much_moved = doubt > SURE_POSE and moved.sum() > SHAKEN * len(beams)
-        if walls_moved or much_moved:
-            moved.fill(False)
-        return Returns(beams, points, widths, moved & ~wall, stood)
+        lines = segments.of_return[numbers]
+        is_wide = (segments.extent > WIDE)[lines]
+        moved_width = np.bincount(lines, widths * moved, 1)[lines]
+        moved &= ~is_wide | (moved_width > LEAST_OF_WIDE)
+        if widths[moved & is_wide].sum() > max(SHAKEN * widths[is_wide].sum(), TWO_CARTS):
+            moved.fill(False)  # the walls have not moved, so the robot is not where it thinks
+            moved_width.fill(0)
+        is_person_sized = (segments.extent < PERSON_SIZED)[lines]
+        moving = moved | (is_person_sized & ~stood & (moved_width > 0))
+        return Returns(numbers, points, widths, moved, moving, ~moving & (stood | ~is_person_sized))
 
-    def _compared_at(self, time: float) -> list[Sweep]:
+    def _compared_at(self, time: float) -> list[Earlier]:
         """The scans nearest to each of the times compared, oldest first."""
-        if not self._times:
+        if not self._scans:
             return []
-        times = np.array(self._times)
-        nearest = {int(np.abs(time - back - times).argmin()) for back in COMPARED}
-        return [self._sweeps[index] for index in sorted(nearest)]
+        times = np.array([scan.time for scan in self._scans])
+        nearest = np.abs(time - times - np.array(COMPARED)[:, None]).argmin(1)
+        return [self._scans[index] for index in sorted(set(nearest.tolist()))]
 
 
-def _is_near(sweep: Sweep) -> Mask:
-    return sweep.hit & (sweep.free < FARTHEST)
+def _receded(were: Array, latest: Earlier, least: float) -> Mask:
+    """Which of the `latest` returns lie a little past where returns `were`.
+
+    Somebody who walks straight away only ever stands in their own shadow.
+    """
+    sectors, away = latest.fan.locate(*were)
+    gone = (latest.surely_free.reach_in(sectors) - away > least) & (
+        latest.fan.reach_in(sectors) - away < LONGEST_STRIDE
+    )
+    if not gone.any():
+        return np.zeros(latest.points.shape[1:], bool)
+    receded = np.zeros(len(latest.fan.free), bool)
+    receded.put(sectors[gone], True, mode="clip")
+    now, _ = latest.fan.locate(*latest.points)
+    return receded.take(now, mode="clip") & receded.take(now - 1, mode="clip")
 
 
-def _receded(old: Sweep, sweep: Sweep, sway: float, least: float) -> Mask:
-    """Which beams [N + 1] go a little past where a return was. One who walks away only stands in their own shadow."""
-    were = old.ends()[_is_near(old)].T
-    gone = (_surely_free(sweep).narrowed(sway).spare(*were) > least) & (sweep.spare(*were) < LONGEST_STRIDE)
-    receded = np.zeros(len(sweep.free) + 1, bool)
-    receded[np.minimum(sweep.beam_towards(*were[:, gone]), len(sweep.free))] = True
-    return receded
-
-
-def _walls(points: Array, widths: Grid) -> Mask:
-    """Which of a scan's returns [2, N], each of a beam's width, lie in a long unbroken line."""
-    begins_line = np.hypot(*np.diff(points, prepend=np.inf)) > 0.06 + 3 * widths
-    first = np.flatnonzero(begins_line)
-    across = np.hypot(*(np.maximum.reduceat(points, first, 1) - np.minimum.reduceat(points, first, 1)))
-    return (across > WALL)[np.cumsum(begins_line) - 1]
-
-
-def _surely_free(sweep: Sweep) -> Sweep:
+def _surely_free(sweep: Sweep, sway: float) -> Fan:
     """A beam without a return proves little far out, where a dark or slanting surface sends nothing back."""
-    return sweep._replace(free=np.where(sweep.hit, sweep.free, sweep.free.clip(max=SURE_REACH * sweep.reach)))
+    free = sweep.fan.free
+    shortened = np.where(free < np.float32(sweep.reach), free, np.float32(SURE_REACH * sweep.reach))
+    return sweep.fan._replace(free=shortened).narrowed(sway)

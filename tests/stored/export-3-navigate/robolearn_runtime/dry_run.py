@@ -93,7 +93,7 @@ def main(folder: Path) -> None:
 
     tally = ", ".join(f"{count} {status}" for status, count in statuses.items())
     if navigator and has_scans:
-        tally += f"; {navigator.tracker.begun} movers tracked"
+        tally += f"; {navigator.senses.tracker.begun} movers tracked"
     print(f"{statuses.total()} steps in {time.perf_counter() - started:.2f} s: {tally}", file=sys.stderr)
     if arguments.picture:
         path = np.array([each.motions[OURS][POSITION] for recording in recordings for each in recording.measurements])

@@ -23,6 +23,7 @@ class Condition(Table[Values]):
     turn_acceleration = Row()
     margin = Row()  # metres of clearance to keep, beyond the task's
     top_speed = Row()  # the highest that may be commanded
+    reverses = Row()  # 1 if it may back up
     noisy = Row()  # 1 unless the robot has been seen to turn without noise
 
     gain = Span(speed_gain, turn_gain)
@@ -89,7 +90,7 @@ class Fields(Generic[Values]):
     distance_grid: Values  # along the route to the goal
     room_grid: Values  # to the edge of the space that is known to be free
     to_unit: Values  # [2, 3] from (x, y, 1) to coordinates that run from -1 to 1 across the grids
-    movers: Values  # `Movers`
+    movers: Values | None = None  # `Movers`
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,11 @@ class Request(Generic[Values]):
     def named(self) -> dict[str, Values]:
         """Every array, under its name among the inputs of the ONNX graph."""
         own = {name: array for name, array in vars(self).items() if array is not None and name != "fields"}
-        return own if self.fields is None else own | vars(self.fields)
+        return (
+            own
+            if self.fields is None
+            else own | {name: grid for name, grid in vars(self.fields).items() if grid is not None}
+        )
 
     @classmethod
     def from_named(cls, arrays: Mapping[str, Values]) -> "Request[Values]":

@@ -1,6 +1,6 @@
 """The control loop. `drive`, `api.load` and every export run this.
 
-measurement, scan -> estimate -> surroundings -> policy -> actuation -> command, status
+measurement, scan -> estimate -> surroundings -> policy -> actuation -> guard -> command, status
 """
 
 import math
@@ -19,11 +19,11 @@ from .motion import MOTION_SIZE, OURS
 from .options import Options
 from .spec import Spec
 from .status import Command, Status
-from .surroundings import Scan, Scene, Surroundings
+from .surroundings import Scan, Scene, Steering, Surroundings
 
 
 class ControlLoop:
-    """From a measurement to a command, once every period. Time is the count of steps.
+    """From a measurement to a command, once every period. Time is the count of steps, or the caller's `now`.
 
     Unless it `adapts`, the loop takes the robot to be the model's, as it must where the robot does not obey it.
     """
@@ -45,23 +45,30 @@ class ControlLoop:
         self.episode = Episode(self.spec)
         self.estimate = None
 
-    def step(self, state: ArrayLike, age: float, scan: Scan | None, scan_age: float) -> Command:
-        request = self.request(state, age, scan, scan_age)
+    def step(self, state: ArrayLike, age: float, scan: Scan | None, scan_age: float, now: float | None) -> Command:
+        request = self.request(state, age, scan, scan_age, now)
         return request if isinstance(request, Command) else self.finish(self._policy(request))
 
     def request(
-        self, state: ArrayLike, age: float = 0.0, scan: Scan | None = None, scan_age: float = 0.0
+        self,
+        state: ArrayLike,
+        age: float = 0.0,
+        scan: Scan | None = None,
+        scan_age: float = 0.0,
+        now: float | None = None,
     ) -> Request[Grid] | Command:
         """The first half of `step`: what to ask the policy, or else the command to stop."""
         measured = np.array(state, float, ndmin=2)
         if measured.shape != (self.spec.robots, MOTION_SIZE):
             raise RobolearnError(f"the state must be (x, y, yaw, v, w) for each of {self.spec.robots} robots")
-        if not _is_finite(measured, age, scan_age):
+        if not _is_finite(measured, age, scan_age, now or 0):
             return self.stop(Status.NON_FINITE_INPUT)
+        if self.estimate is not None and now is not None:
+            self.estimate.clock.tell(now)
         if abs(age) > self.options.max_age + 1e-6:
             return self.stop(Status.STALE_INPUT)
 
-        estimate = self._measure(measured, max(age, 0))
+        estimate = self._measure(measured, max(age, 0), now)
         self._surroundings.see(scan, max(scan_age, 0), estimate, self.options)
         if self.episode.ended:
             return self.stop(self.episode.ended)
@@ -69,22 +76,22 @@ class ControlLoop:
         scene = self._surroundings.scene(motions, estimate, self.options, self.episode.recovery)
         return self.stop(scene) if isinstance(scene, Status) else self._request_in(scene, estimate)
 
-    def _measure(self, measured: Array, age: float) -> StateEstimate:
+    def _measure(self, measured: Array, age: float, now: float | None) -> StateEstimate:
         if self.estimate is None:
-            self.estimate = StateEstimate(self.spec, measured, age, self._adapts)
+            self.estimate = StateEstimate(self.spec, measured, age, now, self._adapts)
         else:
             self.estimate.measure(measured[OURS], age)
         return self.estimate
 
     def _request_in(self, scene: Scene, estimate: StateEstimate) -> Request[Grid]:
-        self._actuation.rescale(estimate, self.options)
+        self._actuation.rescale(estimate, self.options, scene)
         clock = Clock(np.zeros(Clock.size, np.float32))
         clock.time = estimate.policy_time
         clock.begins = self.episode.decisions == 0
         return Request(
             motion=scene.motions.astype(np.float32),
             history=self._actuation.history(estimate),
-            condition=self._actuation.condition(estimate, self.options, scene.least_margin),
+            condition=self._actuation.condition(estimate, self.options, scene),
             clock=clock.rows,
             timer=self.episode.recovery.timer.rows,
             context=scene.context.astype(np.float32) if len(scene.context) else None,
@@ -110,10 +117,13 @@ class ControlLoop:
             return self.stop(self.episode.ended)
 
         commands = reply.commands.astype(float)
-        commands[OURS] = self._actuation.command(commands[OURS], estimate)
+        chosen = Steering(self._actuation.command(commands[OURS], estimate), _status_under_way(flags))
+        commands[OURS], status = self._surroundings.steer(chosen, estimate, self.options)
+        if status is Status.STUCK:
+            self.episode.ended = status
         estimate.sent(commands)
         v, w = commands[OURS].tolist()
-        return Command(v, w, str(_status_under_way(flags)))
+        return Command(v, w, str(status))
 
     def stop(self, status: str) -> Command:
         """Command zero for this step, in place of `step`."""

@@ -40,12 +40,20 @@ class Pilot:
 
     # For every task
 
-    def step(self, state: ArrayLike, age: float = 0.0, scan: Scan | None = None, scan_age: float = 0.0) -> Command:
+    def step(
+        self,
+        state: ArrayLike,
+        age: float = 0.0,
+        scan: Scan | None = None,
+        scan_age: float = 0.0,
+        now: float | None = None,
+    ) -> Command:
         """The command for a measurement that is `age` seconds old, and any new laser scan.
 
         `state` is (x, y, yaw, v, w), or one such row for each robot of the task, ours first.
+        `now` is the caller's time in seconds, on any clock. Without it each step is taken to last one period.
         """
-        return self.loop.step(state, age, scan, scan_age)
+        return self.loop.step(state, age, scan, scan_age, now)
 
     def stop(self, status: str) -> Command:
         """Command zero for this step, in place of `step`."""
@@ -79,8 +87,13 @@ class Pilot:
 
     @property
     def estimate(self) -> RobotReport | None:
-        """The robot's delay, gains and acceleration as estimated so far, or None before the first measurement."""
-        return None if self.loop.estimate is None else self.loop.estimate.robot.report()
+        """What has been found out about the robot so far, or None before the first measurement."""
+        if self.loop.estimate is None:
+            return None
+        report = self.loop.estimate.report()
+        if self.navigator is not None:
+            report["scan_lateness"] = self.navigator.senses.alignment.lateness
+        return report
 
     def set_speed_limit(self, speed: float | None) -> None:
         """Command no more than this many metres a second. None lifts the limit."""
@@ -90,7 +103,7 @@ class Pilot:
     def set_clearance(self, metres: float) -> None:
         """Keep this much more room from obstacles. Routes keep it too, so gaps that are too narrow are closed."""
         clearance = checked(metres, "the extra clearance", 0, 1)
-        if self.navigator is not None and (prepared := self.navigator.set_clearance(clearance)):
+        if self.navigator is not None and (prepared := self.navigator.guidance.set_clearance(clearance)):
             self.use_map(prepared)
         self.loop.options = replace(self.loop.options, clearance=clearance)
 
@@ -102,7 +115,7 @@ class Pilot:
         return self.navigator
 
     def set_map(self, grid: ArrayLike, resolution: float, origin: Numbers) -> None:
-        """Navigate in another map from the next step on. The goal stays, unless the robot no longer fits there.
+        """Navigate in another map from the next step on. The goal and the tracks stay.
 
         `grid` [rows, columns] has row 0 at the bottom. Booleans say "free", and integers are an OccupancyGrid's.
         """
@@ -110,14 +123,11 @@ class Pilot:
 
     def prepare_map(self, grid: ArrayLike, resolution: float, origin: Numbers) -> "RoutedFloor":
         """The slow half of `set_map`. It changes nothing, so another thread may call it while the robot drives."""
-        return self._navigator_for("map").prepare_map(grid, resolution, origin)
+        return self._navigator_for("map").guidance.prepare_map(grid, resolution, origin)
 
     def use_map(self, given: "RoutedFloor") -> None:
         """The quick half of `set_map`."""
-        navigator = self._navigator_for("map")
-        if given is not navigator.given:
-            navigator.use_map(given, self.loop.estimate)
-            self.loop.episode.take_new_map()
+        self._navigator_for("map").guidance.use_map(given)
 
     def set_goal(self, x: float, y: float, yaw: float | None = None) -> None:
         """Stop at a point, and with `yaw` at that heading. A goal that is refused leaves the old one in force."""
@@ -125,27 +135,30 @@ class Pilot:
 
     def set_waypoints(self, points: Sequence[Numbers], yaw: float | None = None) -> None:
         """Pass `points` (x, y) in order without stopping, and stop at the last."""
-        self._navigator_for("goal").set_waypoints(points, yaw)
+        navigator = self._navigator_for("goal")
+        navigator.guidance.set_waypoints(points, yaw)
+        navigator.set_off()
         self.loop.episode.set_off()
 
     def prepare_goal(self, x: float, y: float, given: "RoutedFloor | None" = None) -> None:
         """The slow half of `set_goal`, in the `given` map or else the present one. Another thread may call it."""
-        if floor := given or self._navigator_for("goal").given:
+        if floor := given or self._navigator_for("goal").guidance.given:
+            floor.check_goal((x, y))
             floor.distances((x, y))
 
     def cancel(self) -> None:
         """Drop the goal, and so stop."""
-        self._navigator_for("goal").cancel()
+        self._navigator_for("goal").guidance.head_for(None)
         self.loop.episode.ended = None
 
     def set_tolerance(self, metres: float) -> None:
         """How near the goal the robot must stop."""
-        self._navigator_for("goal").tolerance = checked(metres, "the goal tolerance", 0.05, 5)
+        self._navigator_for("goal").guidance.tolerance = checked(metres, "the goal tolerance", 0.05, 5)
 
     def set_lidar(self, x: float, y: float, yaw: float) -> None:
         """Where the lidar is mounted, from the axle's midpoint."""
         mounting = Pose(checked(x, "x", -3, 3), checked(y, "y", -3, 3), checked(yaw, "yaw", -7, 7))
-        self._navigator_for("scans").lidar.mounting = mounting
+        self._navigator_for("scans").senses.lidar.mounting = mounting
 
     def view(self) -> dict[str, Array]:
         """What the runtime knows of its surroundings, in the map's frame.

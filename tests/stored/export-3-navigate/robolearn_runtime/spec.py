@@ -16,7 +16,7 @@ class NavigationSpec:
     """What a controller that navigates adds. Lengths are in metres."""
 
     half_width: float  # of the circles that cover the robot
-    outline: Sequence[Sequence[float]]  # the footprint's edges as (a, b, c), with a x + b y < c inside
+    corners: Sequence[Sequence[float]]  # of the footprint, anticlockwise; a disc has none
     tolerance: float  # of the goal, unless the user sets another
     view: float  # how far from the robot the policy reads its fields
     sight: float  # the most clearance that the policy tells apart

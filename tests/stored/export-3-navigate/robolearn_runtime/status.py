@@ -9,7 +9,13 @@ class Status(str, Enum):
 
     DRIVING = "driving"
     ESCAPING = "escaping"
+    LOOKING = "looking"
+    WAITING = "waiting"
+    STALLED = "stalled"
+
     BLOCKED = "blocked"
+    TOO_CLOSE = "too close"
+    NO_VIEW = "no view"
 
     STALE_INPUT = "stale input"
     NON_FINITE_INPUT = "non-finite input"
@@ -30,8 +36,11 @@ class Status(str, Enum):
         return self.value
 
 
-UNDER_WAY = (Status.DRIVING, Status.ESCAPING, Status.BLOCKED)
-"""The statuses under which the policy decides the command. Under any other it is zero."""
+MOVING = (Status.DRIVING, Status.ESCAPING, Status.LOOKING, Status.WAITING, Status.STALLED)
+"""Under any other status the command is zero."""
+
+UNDER_WAY = (*MOVING, Status.BLOCKED, Status.TOO_CLOSE, Status.NO_VIEW)
+"""The statuses under which the robot has a route, and is trying to follow it."""
 
 
 class Command(NamedTuple):

@@ -29,6 +29,9 @@ class RobotReport(TypedDict):
     gain: dict[str, float]
     acceleration: dict[str, float | None]  # None where there is no limit
     settled: bool
+    period: float  # between two calls of `step`
+    velocity_from: str  # "base", or "poses" if they have shown the base's velocities to be wrong
+    scan_lateness: float  # by which scans are older than their stamps say
 
 
 class TurnNoise:
@@ -58,14 +61,18 @@ class RobotEstimate:
     def __init__(self, spec: Spec, velocity: Array) -> None:
         """The robot is taken to have held `velocity` [2] so far."""
         self.model = spec.response
+        self._spec = spec
+        self._unit = np.array(spec.largest_action).clip(0.05)
+        self._replays = Replays(spec.response, spec.period, velocity)
+        self.unlearn()
+
+    def unlearn(self) -> None:
+        """Forget all that the measured velocities have shown."""
         self.gain: Array = np.ones(2)
         """Times the model's."""
         self.caution = 1.0
         """1 until the robot has been seen to move as predicted, and again whenever it does not; then down to 0."""
-        self._spec = spec
-        self._unit = np.array(spec.largest_action).clip(0.05)
-        self._replays = Replays(spec.response, spec.period, velocity)
-        self._hypotheses = Hypotheses(spec.delay, spec.period)
+        self._hypotheses = Hypotheses(self._spec.delay, self._spec.period)
         self._turn_noise = TurnNoise()
         self._usual_error: Array = np.zeros(2)
         self._settling = FIRST_SETTLING
@@ -78,6 +85,11 @@ class RobotEstimate:
     def extra_delay(self) -> float:
         """Beyond the model's."""
         return self.delay - self._spec.delay
+
+    @property
+    def doubtful_delay(self) -> float:
+        """By how much the delay may be longer than estimated: it may be the model's, or more while under caution."""
+        return max(-self.extra_delay, 0) + self.caution
 
     @property
     def acceleration(self) -> Array:
@@ -137,24 +149,32 @@ class RobotEstimate:
 
     def moved(self, motion: Array, start: float, stop: float) -> Array:
         """A `motion` of `start` steps ago, carried by the commands sent to `stop` steps ago."""
-        span = abs(start - stop)
-        if span < 0.01:
+        if abs(start - stop) < 0.01:
             return motion
-        count = max(math.ceil(span - 0.01), 1)
-        stride = (stop - start) / count
-        times = [*(start + step * stride for step in range(count)), stop]  # np.linspace takes ten times as long
-        velocities = self.velocities(np.array(times))
-        velocities += motion[VELOCITY] - velocities[0]
+        velocities, stride = self.forecast(motion[VELOCITY], start, stop)
         held = velocities[1:] if start > stop else velocities[:-1]  # each step is taken at its later velocity
-        return carried(motion, held, (start - times[1]) * self._spec.period, velocities[-1])
+        return carried(motion, held, stride * self._spec.period, velocities[-1])
 
-    def report(self) -> RobotReport:
-        period = self._spec.period
-        gains = (self.gain * self.model.gain.diagonal()).round(3).tolist()
-        limits = (self.gain * self.acceleration * self.model.ramp.ravel() / period).round(2).tolist()
+    def forecast(self, velocity: Array, start: float, stop: float) -> tuple[Array, float]:
+        """The velocities [N, 2] from `start` to `stop` steps ago, given the first; and the steps between two."""
+        count = max(math.ceil(abs(start - stop) - 0.01), 1)
+        stride = (start - stop) / count
+        times = [*(start - step * stride for step in range(count)), stop]  # np.linspace is slow for so few
+        velocities = self.velocities(np.array(times))
+        return velocities + (velocity - velocities[0]), stride
+
+    def report(self, pace: float, velocity_from: str) -> RobotReport:
+        """In real seconds, for a loop that runs at this `pace`."""
+        period = self._spec.period * pace
+        gain = self.gain / pace
+        gains = (gain * self.model.gain.diagonal()).round(3).tolist()
+        limits = (gain * self.acceleration * self.model.ramp.ravel() / period).round(2).tolist()
         return {
             "delay": round(self.delay * period, 3),
             "gain": dict(zip("vw", gains)),
             "acceleration": {axis: limit if limit < UNLIMITED else None for axis, limit in zip("vw", limits)},
             "settled": self.caution == 0,
+            "period": round(period, 3),
+            "velocity_from": velocity_from,
+            "scan_lateness": 0.0,
         }

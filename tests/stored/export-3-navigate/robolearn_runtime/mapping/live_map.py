@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices, Mask, Numbers
+from ..sensing.sweep import Sweep
 from .grids import Place, cells_at, centre_of, crop
 from .occupancy import Frame
-from .scans import Sweep
 
 SIDE = 100.0  # metres
 EDGE = 25.0  # metres from the square's edge at which it is moved
 SIGHT = 6.0  # metres within which scans are mapped
+NEAR = 3.0  # metres within which every scan frees space
+FAR_EVERY = 5  # scans that share out the rows beyond that
 PERSISTENCE = 3  # scans that must see through an obstacle for it to go
 DEPTH = 0.3  # of a cell, by which a return is taken deeper: the obstacle lies behind its surface
 
@@ -23,6 +25,12 @@ class Patch(NamedTuple):
     cells: tuple[slice, slice]
     x: Array  # [columns] of their centres
     y: Array  # [rows, 1]
+
+    def some_rows(self, remainder: int, every: int) -> "Patch":
+        """Those whose number leaves this `remainder`."""
+        rows, columns = self.cells
+        skipped = (remainder - rows.start) % every
+        return Patch((slice(rows.start + skipped, rows.stop, every), columns), self.x, self.y[skipped::every])
 
 
 class LiveMap:
@@ -37,6 +45,7 @@ class LiveMap:
         self.evidence = np.zeros((self.size, self.size), np.uint8)
         """How many more scans must see through each cell for it to count as free."""
         self.seen = np.zeros((self.size, self.size), bool)
+        self._scans = 0
         self.lower_left = np.array(position, float)
         self.upper_right = np.array(position, float)
         """With `lower_left`, the bounds of where the robot has been."""
@@ -67,27 +76,32 @@ class LiveMap:
         return True
 
     def stand_at(self, position: Numbers, radius: float) -> None:
-        """If the robot stands where nothing was seen, take the ground under it as free, since no lidar sees that."""
-        if self.known(cells_at(position, self.cell), (1, 1)).item():
-            return
+        """Let the controller count on the ground around the robot, which no lidar may see. The guard does not."""
         x, y = position
         patch = self._around(position, radius)
         self.seen[patch.cells] |= np.hypot(patch.x - x, patch.y - y) < radius
 
     def add(self, sweep: Sweep, fixed: Mask) -> None:
-        """Take in a scan. Only the returns that are `fixed` [N] become obstacles."""
-        patch = self._around(sweep.pose.position, min(sweep.reach, SIGHT))
-        free = sweep.spare(patch.x, patch.y) > 0
-        evidence = self.evidence[patch.cells]
-        evidence -= free & (evidence > 0)
-        self.seen[patch.cells] |= free
+        """Take in a scan. Only the returns that are `fixed` [M] become obstacles."""
+        self._free(sweep, self._around(sweep.position, min(sweep.reach, NEAR)))
+        if sweep.reach > NEAR:
+            self._free(sweep, self._around(sweep.position, min(sweep.reach, SIGHT)).some_rows(self._scans, FAR_EVERY))
+        self._scans += 1
 
-        near = sweep.hit & (sweep.free < SIGHT - self.cell)
-        rows, columns = (cells_at(sweep.ends(DEPTH * self.cell)[near], self.cell) - self.low).T
+        near = sweep.ranges < SIGHT - self.cell
+        points = sweep.points[:, near].T
+        deeper = points + (points - sweep.position) * (DEPTH * self.cell / sweep.ranges[near, None])
+        rows, columns = (cells_at(deeper, self.cell) - self.low).T
         stays = fixed[near]
         self.evidence[rows[stays], columns[stays]] = PERSISTENCE
         # Routes pass through a mover, but the robot must not: it may be an obstacle that was taken for one.
         self.seen[rows[~stays], columns[~stays]] = False
+
+    def _free(self, sweep: Sweep, patch: Patch) -> None:
+        free = sweep.fan.spare(patch.x, patch.y) > 0
+        evidence = self.evidence[patch.cells]
+        evidence -= free & (evidence > 0)
+        self.seen[patch.cells] |= free
 
     def occupied(self, low: Indices, shape: Place) -> Mask:
         return crop(self.evidence, low - self.low, shape, 0) > 0
@@ -100,20 +114,19 @@ class LiveMap:
         cells = np.stack(np.divmod(np.flatnonzero(self.evidence > 0), self.size), 1)
         return centre_of(cells + self.low, self.cell)
 
-    def forget_beyond(self, position: Numbers, radius: float) -> None:
-        """Drop the obstacles that are farther off, as they may have gone while out of sight."""
-        near = self._around(position, radius).cells
-        kept = self.evidence[near].copy()
+    def forget_obstacles(self) -> None:
+        """Their places become unseen space."""
         self.seen &= self.evidence == 0
         self.evidence.fill(0)
-        self.evidence[near] = kept
 
     def redrawn(self, own_frame: Frame, frame: Frame, block: int, position: Numbers) -> "LiveMap":
-        """A live map in another `frame`, with what lies within sight of a `position` in that frame."""
+        """A live map in another `frame`, with the obstacles, and the free space within sight of a `position` there."""
         other = LiveMap(frame.cell, block, position)
         patch = other._around(position, SIGHT)
         points = own_frame.local(frame.world(np.stack(np.broadcast_arrays(patch.x, patch.y), -1)))
         rows, columns = np.moveaxis(np.clip(cells_at(points, self.cell) - self.low, 0, self.size - 1), -1, 0)
-        other.evidence[patch.cells] = self.evidence[rows, columns]
         other.seen[patch.cells] = self.seen[rows, columns]
+        cells = cells_at(frame.local(own_frame.world(self.obstacles())), frame.cell) - other.low
+        rows, columns = cells[((cells >= 0) & (cells < other.size)).all(1)].T
+        other.evidence[rows, columns] = PERSISTENCE
         return other

@@ -39,7 +39,7 @@ def through_live_map(
     At the region's edge it goes on by the `given_distance` through the given map, or else straight to the goal.
     """
     side = chart.block_side
-    chart.refresh_blocks(position, aim.size(chart))
+    chart.refresh_blocks(position, aim.size(chart), wary=aim.roomy)
     low, shape = _region(chart, aim.goal, position)
     blocks = crop(chart.blocks, low - chart.blocks_low, shape, 0) * aim.open_cells(low, shape, side)
     if last and last.blocks is not None and np.array_equal(low, last.low) and np.array_equal(blocks, last.blocks):

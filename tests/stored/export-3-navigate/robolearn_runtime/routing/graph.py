@@ -45,12 +45,12 @@ class GridGraph:
         cells = np.flatnonzero(padded)
         node = np.full(padded.size, -1, np.int32)
         node[cells] = np.arange(len(cells))
-        targets = node[cells[:, None] + [row * width + column for row, column in NEIGHBOURS]]
-        linked = targets >= 0 if links is None else (targets >= 0) & links[:, passable].T
+        targets = node.take(np.add.outer([row * width + column for row, column in NEIGHBOURS], cells))
+        linked = targets >= 0 if links is None else (targets >= 0) & links[:, passable]
         # A missing link leads back to its own node, which keeps every row of the matrix the same length.
-        self._targets = np.where(linked, targets, node[cells, None]).ravel()
+        self._targets = np.where(linked, targets, node[cells]).T.ravel()
         weights = np.ones(len(cells)) if weight is None else weight[passable]
-        self._costs = np.outer(weights, cell * np.hypot(*np.transpose(NEIGHBOURS))).ravel()
+        self._costs = np.outer(cell * np.hypot(*np.transpose(NEIGHBOURS)), weights).T.ravel()
 
     def distances(self, seeds: Grid, limit: float = np.inf) -> Grid:
         """The least cost from each cell to a finite one of `seeds`, plus that seed. Infinite where there is no way."""

@@ -1,21 +1,26 @@
 """Follows movers from scan to scan: begins, corrects and drops their tracks."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
 from ..exchange import Movers
-from ..mapping.scans import Sweep
+from ..geometry import ORIGIN, Pose, placed
 from ..rows import Row, Table
-from .changes import Returns, ScanHistory
-from .owners import NOBODY, owners
+from ..sensing.segments import Segments
+from ..sensing.sweep import Sweep
+from .changes import LEAST_OF_WIDE, WIDE, Returns, ScanHistory
+from .owners import GATE, NOBODY, owners
 from .tracks import COAST, PERSON_RADIUS, Tracks
 
 MOST_MOVERS = 10  # that the policy is told of: the most threatening
 REPORTED = 2  # scans in which a track has moved, from which it counts as a mover
 PROVEN = 4  # and from which it outlasts a pause or an occlusion
 IDLE = 1.5  # seconds without a return that has moved, after which a proven track is an obstacle like any other
+PAUSE = 10.0  # seconds for which it may well move again
 UNPROVEN_IDLE = 0.35  # the same, for any other
 UNPROVEN_COAST = 0.25  # seconds out of sight
 MISSING = 0.35  # seconds out of sight, after which a track is gone if the beams pass through it
@@ -23,6 +28,7 @@ SEEN_THROUGH = 1.0  # by so many metres
 FASTEST = 3.5  # m/s
 DOUBLE = 0.25  # metres within which two tracks are of one mover
 WIDTH_FADING = 0.97  # at each scan
+LONGEST_CART = 4.0  # metres across an unbroken line of returns that may move as a whole
 CENTRE_DEPTH = 0.39  # of a disc's width, from the mean of its returns to its centre
 
 
@@ -34,8 +40,15 @@ class Notes(Table[Array]):
     moved_at = Row()  # the time of the last of those
 
 
+class Sorted(NamedTuple):
+    """A scan's returns [M]."""
+
+    fixed: Mask  # those that are no mover's
+    moved: Mask  # those that lie where they did not before
+
+
 class Tracker:
-    """Positions are in the chart's frame, and time is in seconds."""
+    """Positions are in the trail's frame, and time is in seconds."""
 
     def __init__(self) -> None:
         self.tracks: Tracks[Array] = Tracks.begun(np.zeros((2, 0)))
@@ -44,27 +57,62 @@ class Tracker:
         self._time = -math.inf
         self._notes = Notes(np.zeros((Notes.size, 0)))
         self._history = ScanHistory()
+        self.paused: Array = np.zeros((2, 0))
+        """Where proven movers have lately come to rest [2, N]."""
+        self._paused_at: Array = np.zeros(0)
 
-    def movers(self, time: float) -> Tracks[Array]:
-        """The tracks that have been seen to move more than once, and lately, as predicted for a time."""
+    def forget_scans(self) -> None:
+        """The earlier scans no longer fit the coming ones."""
+        self._history = ScanHistory()
+
+    def drop_tracks(self) -> None:
+        self.tracks = Tracks.begun(np.zeros((2, 0)))
+        self._notes = Notes(np.zeros((Notes.size, 0)))
+
+    def movers(self, time: float, origin: Pose = ORIGIN) -> Tracks[Array]:
+        """The tracks that have been seen to move more than once, and lately, as predicted for a time.
+
+        They are given in a frame in which the trail's lies at `origin`.
+        """
         ahead = max(time - self._time, 0) if len(self.tracks) else 0
-        return self.tracks.where((self._notes.moves >= REPORTED) & (ahead < COAST)).predicted(ahead)
+        tracks = self.tracks.where((self._notes.moves >= REPORTED) & (ahead < COAST)).predicted(ahead)
+        turned = ORIGIN._replace(yaw=origin.yaw)
+        return replace(
+            tracks,
+            position=placed(origin, tracks.position),
+            velocity=placed(turned, tracks.velocity),
+            acceleration=placed(turned, tracks.acceleration),
+        )
 
-    def threats(self, time: float, position: Array) -> Movers[Array]:
-        """The `MOST_MOVERS` that matter most to a robot at `position`. Spare columns are zero."""
+    def untracked(self, places: Array) -> Array:
+        """Those of some places [2, N] at which there is no track."""
+        if not (len(self.tracks) and places.size):
+            return places
+        return places[:, np.hypot(*(places[..., None] - self.tracks.position[:, None])).min(1) > GATE]
+
+    def threats(self, time: float, origin: Pose, position: Array, pace: float) -> Movers[Array]:
+        """The `MOST_MOVERS` that matter most to a robot at `position`, per nominal second. Spare columns are zero."""
         table = np.zeros((Movers.size, MOST_MOVERS))
         if len(self.tracks):
-            movers = self.movers(time)
+            movers = self.movers(time, origin)
+            movers = replace(movers, velocity=pace * movers.velocity)
             chosen = movers.where(movers.threat(position[:, None]).argsort()[:MOST_MOVERS])
             chosen.write_into(Movers(table[:, : len(chosen)]), present=1)
         return Movers(table)
 
-    def update(self, sweep: Sweep, time: float, doubt: float) -> Mask:
-        """Take in a scan whose pose may be `doubt` metres off. Returns which of its returns are not a mover's."""
+    def update(self, sweep: Sweep, segments: Segments, time: float, doubt: float) -> Sorted:
+        """Take in a scan whose pose may be `doubt` metres off."""
         self.tracks = self.tracks.predicted(min(max(time - self._time, 0), COAST))
         self._time = time
-        returns = self._history.compare(sweep, time, doubt)
-        self._history.add(sweep, time)
+        returns = self._history.compare(sweep, segments, time, doubt)
+        if len(self._paused_at):
+            lasts = (time - self._paused_at < PAUSE) & (sweep.fan.spare(*self.paused) < SEEN_THROUGH)
+            self.paused = self.paused[:, lasts]
+            self._paused_at = self._paused_at[lasts]
+        moved = np.zeros(len(sweep.ranges), bool)
+        moved[returns.numbers] = returns.moved
+        if not (len(self.tracks) or moved.any()):
+            return Sorted(~moved, moved)
 
         owner, new = owners(returns, self.tracks)
         self._notes = Notes(np.concatenate([self._notes.rows, np.zeros((Notes.size, new))], 1))
@@ -72,9 +120,10 @@ class Tracker:
         self._note_moves(returns, owner)
         self._drop_lost(sweep)
 
-        fixed = sweep.hit.copy()
-        fixed[returns.beams[owner != NOBODY]] = False
-        return fixed
+        owned = np.zeros(len(sweep.ranges), bool)
+        owned[returns.numbers[owner != NOBODY]] = True
+        is_cart = (segments.total(owned * sweep.widths) > LEAST_OF_WIDE) & (segments.extent < LONGEST_CART)
+        return Sorted(~owned & ~(is_cart & (segments.extent > WIDE))[segments.of_return], moved)
 
     def _measure(self, sweep: Sweep, returns: Returns, owner: Indices, doubt: float) -> None:
         """Correct each old track by the centre of its returns, and begin each new one there."""
@@ -91,7 +140,7 @@ class Tracker:
         new = slice(len(self.tracks), None)
         notes.width[new] = width[new]
         notes.width = np.maximum(WIDTH_FADING * notes.width, width.clip(max=2 * PERSON_RADIUS))
-        outward = middle - np.array(sweep.pose.position)[:, None]
+        outward = middle - np.array(sweep.position)[:, None]
         centres = middle + outward * (CENTRE_DEPTH * notes.width / np.maximum(np.hypot(*outward), 1e-6))
 
         # Part of a person, or one leg, tells less of where the centre is.
@@ -112,11 +161,14 @@ class Tracker:
         tracks = self.tracks
         proven = self._notes.moves >= PROVEN
         in_sight = tracks.unseen < np.where(proven, COAST, UNPROVEN_COAST)
-        gone = (tracks.unseen > MISSING) & (sweep.spare(*tracks.position) > SEEN_THROUGH)
+        gone = (tracks.unseen > MISSING) & (sweep.fan.spare(*tracks.position) > SEEN_THROUGH)
         moving = self._time - self._notes.moved_at < np.where(proven, IDLE, UNPROVEN_IDLE)
         plausible = np.hypot(*tracks.velocity) < FASTEST
         apart = np.hypot(*(tracks.position[:, None] - tracks.position[..., None]))
         doubles_an_older = np.tril(apart <= DOUBLE, -1).any(1)
+        pauses = proven & in_sight & ~gone & ~moving
+        self.paused = np.hstack([self.paused, tracks.position[:, pauses]])
+        self._paused_at = np.append(self._paused_at, np.full(pauses.sum(), self._time))
         kept = in_sight & ~gone & moving & plausible & ~doubles_an_older
         self.tracks = tracks.where(kept)
         self._notes = Notes(self._notes.rows[:, kept])

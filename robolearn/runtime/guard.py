@@ -1,0 +1,151 @@
+"""The last stage. It limits each command so that the robot can stop short of the latest returns, and of all space
+for which it has no evidence.
+
+It knows only the recent scans and the trail. So it holds when the localiser, the map, a track or V is wrong.
+Velocities are per nominal second, and ways are in the trail's frame.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array, Mask
+from .body import Body, ring
+from .estimation.state import StateEstimate
+from .geometry import ahead_of, placed
+from .motion import SPEED, TURN
+from .sensing.people import BODY_RADIUS
+from .sensing.sightings import MEMORY, Sightings
+from .status import Status
+from .stopping import Brakes
+
+MARGIN = 0.03  # metres that the robot keeps from a return
+TURNING_MARGIN = 0.015  # the same, in a slow turn on the spot
+SLOW_TURN = 0.1  # m/s of the robot's farthest corner
+FRESH = 1.5  # seconds for which a sighting frees space
+FRESH_BESIDE = 6.0  # the same, beside a robot that has kept moving: nobody steps that close then
+FRESH_BEHIND = 0.25  # the same, for backing up: people follow robots
+NO_CLOSER = 1e-4  # metres
+SPEED_SHARES = np.array([1, 0.66, 0.33, 0])  # between braking and the wanted speed
+TURN_SHARES = np.array([1, 0.33, 0])
+STANDING = 0.01  # m/s and rad/s, under which a command is no motion
+LOOK_BEHIND = 0.15  # metres that must be in view for the robot to back up at all
+
+
+class Guarded(NamedTuple):
+    command: Array  # [2]
+    held_by: Status | None = None  # why the command is zero, if that is the guard's doing
+
+
+class Guard:
+    """For one step, with what the `sightings` show and the robot as it is estimated."""
+
+    def __init__(self, body: Body, sightings: Sightings, estimate: StateEstimate) -> None:
+        self._body = body
+        self._sightings = sightings
+        self._estimate = estimate
+        self._presumed: Array = np.zeros((2, 0))
+        self.pose = estimate.outlook().end
+        """From which on this step's command acts."""
+
+    def limit(self, wanted: Array) -> Guarded:
+        """The `wanted` command [2], or the nearest slower one after which the robot can still stop."""
+        if wanted[SPEED] == 0:
+            return self._limit(wanted, self._fresh_beside)
+        return self._limit(wanted, self._fresh_ahead if wanted[SPEED] > 0 else FRESH_BEHIND)
+
+    @property
+    def _fresh_ahead(self) -> Array:
+        """For each point of the outline [P]."""
+        return np.where(self._body.leads, FRESH, self._fresh_beside)
+
+    @property
+    def _fresh_beside(self) -> float:
+        return min(FRESH + self._sightings.moving_for, FRESH_BESIDE)
+
+    def limit_retracing(self, wanted: Array) -> Guarded:
+        """The same for creeping back a little over ground that the robot has just left."""
+        return self._limit(wanted, MEMORY)
+
+    def limit_blind_turn(self, turn_rate: float) -> Guarded:
+        """The same for a slow turn on the spot, which has to keep off returns but needs no evidence."""
+        self.expect_walls_to_go_on()
+        return self._limit(np.array([0.0, turn_rate]), None)
+
+    def expect_walls_to_go_on(self) -> None:
+        """For this step, keep off the continuation of each wall that runs out of view."""
+        self._presumed = self._sightings.walls_out_of_view(self.pose)
+
+    def _limit(self, wanted: Array, evidence_within: Array | float | None) -> Guarded:
+        if not wanted.any():
+            return Guarded(wanted)
+        brakes = Brakes(self._estimate, self._body.radius)
+        way = brakes.ways(wanted[None])
+        margin = TURNING_MARGIN if wanted[SPEED] == 0 and abs(wanted[TURN]) * self._body.radius <= SLOW_TURN else MARGIN
+        if self.gaps(way, margin).min(initial=margin) >= margin and self._is_seen(way, evidence_within).all():
+            return Guarded(wanted)
+
+        options = _slower(wanted, brakes.slowest_speed(wanted[SPEED]))
+        ways = brakes.ways(np.vstack([options, np.zeros(2)]))
+        gaps = self.gaps(ways, margin).min(1)
+        # Where even braking comes closer than the margin, whatever comes no closer than that is allowed.
+        keeps_off = (gaps[:-1] >= np.minimum(gaps[-1] - NO_CLOSER, margin)).all(1)
+        for option in np.flatnonzero(keeps_off & (np.abs(options).max(1) > STANDING)):
+            if self._is_seen(ways[:, option], evidence_within).all():
+                return Guarded(options[option])
+        return Guarded(np.zeros(2), Status.NO_VIEW if keeps_off[0] else Status.TOO_CLOSE)
+
+    def gaps(self, poses: Array, within: float) -> Array:
+        """From robots at `poses` [3, ...] to each of the N things that may lie `within` reach of any [..., N]."""
+        sightings = self._sightings
+        x, y, _ = poses
+        low = np.array([[x.min()], [y.min()]]) - (self._body.radius + within)
+        high = np.array([[x.max()], [y.max()]]) + (self._body.radius + within)
+        points = np.hstack([sightings.returns, sightings.too_close, self._presumed])
+        gaps = self._body.gap_from(poses, points[:, ((points > low) & (points < high)).all(0)])
+        if not sightings.people.size:
+            return gaps
+        return np.concatenate([gaps, self._body.distance_from(poses, sightings.people) - BODY_RADIUS], -1)
+
+    def _is_seen(self, poses: Array, within: Array | float | None) -> Mask:
+        """Whether robots at `poses` [3, ...] stand wholly in space for which there is evidence [...]."""
+        if within is None:
+            return np.ones(poses.shape[1:], bool)
+        return np.asarray(self._sightings.are_free(self._body.outline_at(poses), self.pose, within).all(-1))
+
+    # What the robot may do from a standstill
+
+    @property
+    def has_company(self) -> bool:
+        """Whether somebody may have followed the robot."""
+        return self._sightings.has_company
+
+    def sees_behind(self) -> bool:
+        """Whether the space just behind the robot is in view."""
+        behind = np.array([np.full(3, self._body.back - LOOK_BEHIND), self._body.radius * np.array([-0.5, 0, 0.5])])
+        return bool(self._sightings.is_in_view(placed(self.pose, behind)).all())
+
+    def sees_straight(self, distances: Array) -> Mask:
+        """Whether there is evidence for the robot after each of these `distances` [...] ahead, or retracing behind."""
+        poses = ahead_of(np.array(self.pose), distances)
+        return np.where(distances >= 0, self._is_seen(poses, self._fresh_ahead), self._is_seen(poses, MEMORY))
+
+    def sees_round(self, distances: Array) -> Mask:
+        """Whether there is evidence for a full turn on the spot after each of these `distances` ahead.
+
+        Space in which returns show something is not in doubt, so it counts here.
+        """
+        if self._body.is_round:
+            return np.ones(len(distances), bool)
+        circle = ring(self._body.radius)
+        points = placed(self.pose, (circle[:, None] + np.outer((1, 0), distances)[..., None]).reshape(2, -1))
+        known = self._sightings.are_free(points, self.pose, self._fresh_beside) | self._sightings.is_in_view(points)
+        return np.asarray(known.reshape(len(distances), -1).all(1))
+
+
+def _slower(wanted: Array, slowest: float) -> Array:
+    """Commands [N, 2] from the `wanted` one down to braking. Those that keep the steering come first."""
+    speeds = slowest + SPEED_SHARES * (wanted[SPEED] - slowest) if wanted[SPEED] else np.zeros(1)
+    turn_rates = TURN_SHARES * wanted[TURN] if wanted[TURN] else np.zeros(1)
+    # A slower turn on the spot would only creep into the same place.
+    return np.array([(v, w) for w in turn_rates for v in speeds if v or w == wanted[TURN]])

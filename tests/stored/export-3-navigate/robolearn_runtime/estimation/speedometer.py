@@ -1,0 +1,140 @@
+"""Checks the velocities that a base reports against its poses.
+
+A late loop makes the poses move farther in a step than the velocities say, by one factor for both speed and turning.
+Whatever no such factor explains is a fault of the reported velocities, and then the poses stand in for them.
+Pairs are for speed and turning. Seconds are nominal: each step counts as one period, however long it took.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..geometry import axes_at
+from ..motion import POSE, POSITION, TURN, VELOCITY, YAW
+
+LEVER = np.array([1.0, 0.5])  # metres that a metre and a radian count for
+STRETCHES = (0.5, 2.5)  # of a step's length
+SAME_PACE = 0.08  # a measured pace this near to the expected one counts as that
+PACE_FADING = 0.93  # at each measurement
+PACE_PRIOR = 0.002  # m² of travel that the expected pace counts for
+ERROR_FADING = 0.7
+TOLERATED = np.array([0.02, 0.05])  # metres and radians of recent travel that may stay unexplained
+SPREADS = 5.0  # of the pose's noise, that are tolerated on top
+JUMP = np.array([0.15, 0.25])  # travel beyond the fastest, that only a localiser's jump explains
+QUIET = 0.003  # metres and radians of noise, under which a single step's poses can be relied on
+SLIP = np.array([0.005, 0.01])  # by which such poses may correct a step's travel
+TELLING = 0.25  # rad/s by which the turn rate must change in a step, to show how promptly it does
+PROMPTNESS_RATE = 0.4
+ECHOES = 3  # changes of command that the next report repeats exactly, before the reports count as echoes
+FAULTS = 2  # measurements in a row with too much unexplained
+PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
+
+
+class Reading(NamedTuple):
+    velocity: Array  # [2] as believed, per nominal second
+    travel: Array  # [2] metres and radians since the last measurement
+    mean_velocity: Array | None = None  # [2] since then, if the poses stand in for the reports
+
+
+class Speedometer:
+    """Begins with the first `motion`. The robot goes no faster than `fastest` [2]."""
+
+    def __init__(self, motion: Array, fastest: Array) -> None:
+        self.pace = 1.0
+        """How much farther the robot goes in a step than its reported velocity says."""
+        self.promptness = 0.5
+        """The share of a step's change of velocity that its travel shows: a half if that changes evenly."""
+        self._fastest = fastest
+        self._last = motion
+        self._pose_is_fresh = True
+        self._product = 0.0  # of the travel by the poses with that by the reports
+        self._square = 0.0  # of the latter
+        self._unexplained: Array = np.zeros(2)
+        self._faults = 0
+        self._echoes = 0
+        self._parole = 0.0
+        self._bias: Array = np.zeros(2)  # of the modelled velocity
+
+    @property
+    def trusts_reports(self) -> bool:
+        return self._parole <= 0
+
+    def note_commands(self, reported: Array, last: Array, before: Array) -> None:
+        """No real base has reached a new command, to the last digit, by the next measurement."""
+        if abs(last - before).max() < 0.01:
+            return
+        self._echoes = self._echoes + 1 if abs(reported - last).max() < 1e-6 else 0
+        if self._echoes >= ECHOES:
+            self._parole = PAROLE
+
+    def read(self, motion: Array, seconds: float, expected_pace: float, noise: Array, modelled: Array) -> Reading:
+        """Take in a `motion` that was measured `seconds` after the last, with a pose of this `noise` [2].
+
+        `modelled` [2, 2] are the velocities that the commands should have given then and now.
+        """
+        reports = np.array([self._last[VELOCITY], motion[VELOCITY]])
+        travel = self._travel_to(motion, seconds)
+        self._last = motion
+        if travel is None:
+            believed = self.pace * reports if self.trusts_reports else modelled + self._bias
+            return Reading(believed[-1], seconds * believed.mean(0), None if self.trusts_reports else believed.mean(0))
+
+        least, most = np.sort(seconds * reports, 0)
+        reported = (travel / self.pace).clip(least, most)
+        stretch = self._compare(travel, reported, noise)
+        is_quiet = noise.max() < QUIET
+        follows = 1.0 if is_quiet else (QUIET / (QUIET + noise)).clip(0.1)
+        self._bias += follows * (travel / seconds - modelled.mean(0) - self._bias)
+        if not self.trusts_reports:
+            self.pace = expected_pace
+            self._product = 0.0
+            self._square = 0.0
+            believed = modelled + self._bias
+            return Reading(believed[-1], seconds * believed.mean(0), believed.mean(0))
+
+        self._update_pace(travel, reported, expected_pace, noise)
+        if is_quiet:
+            self._update_promptness(travel / (self.pace * seconds), reports)
+            return Reading(self.pace * reports[-1], travel.clip(stretch * least - SLIP, stretch * most + SLIP))
+        return Reading(self.pace * reports[-1], travel.clip(self.pace * least, self.pace * most))
+
+    def _travel_to(self, motion: Array, seconds: float) -> Array | None:
+        """By the poses. None if they say nothing: the localiser has jumped, or has repeated itself."""
+        was_fresh = self._pose_is_fresh
+        repeats = motion[POSE].tolist() == self._last[POSE].tolist()
+        self._pose_is_fresh = not (repeats and motion[VELOCITY].any() and self._last[VELOCITY].any())
+        turn = math.remainder(motion[YAW] - self._last[YAW], math.tau)
+        ahead, aside = axes_at(self._last[YAW] + turn / 2).inward(*motion[POSITION] - self._last[POSITION])
+        travel = np.array([ahead, turn])
+        jumped = abs(aside) > JUMP.min() or (abs(travel) > JUMP + self.pace * seconds * self._fastest).any()
+        return travel if was_fresh and self._pose_is_fresh and not jumped else None
+
+    def _compare(self, travel: Array, reported: Array, noise: Array) -> float:
+        """Judge the `reported` travel by that of the poses. Returns the stretch of this step that fits best."""
+        weighted = LEVER**2 * reported
+        fitting = (weighted @ travel + 1e-8 * self.pace) / (weighted @ reported + 1e-8)
+        stretch = min(max(float(fitting), min(STRETCHES)), max(STRETCHES))
+        unexplained = travel - stretch * reported
+        allowed = TOLERATED + SPREADS * noise
+        # One step counts only up to what is allowed, so that a localiser's correction is no fault.
+        self._unexplained = ERROR_FADING * self._unexplained + unexplained.clip(-allowed, allowed)
+        self._faults = self._faults + 1 if (abs(self._unexplained) > allowed).any() else 0
+        self._parole = PAROLE if self._faults >= FAULTS else self._parole - float(LEVER @ abs(travel))
+        return stretch
+
+    def _update_promptness(self, mean: Array, reports: Array) -> None:
+        before, after = reports[:, TURN]
+        if abs(after - before) > TELLING:
+            share = min(max((mean[TURN] - before) / (after - before), 0), 1)
+            self.promptness += PROMPTNESS_RATE * (share - self.promptness)
+
+    def _update_pace(self, travel: Array, reported: Array, expected: float, noise: Array) -> None:
+        weighted = LEVER**2 * reported
+        self._product = PACE_FADING * self._product + float(weighted @ travel)
+        self._square = PACE_FADING * self._square + float(weighted @ reported)
+        prior = PACE_PRIOR + float(SPREADS * LEVER @ noise) ** 2
+        measured = (self._product + prior * self.pace) / (self._square + prior)
+        measured = min(max(measured, min(STRETCHES)), max(STRETCHES))
+        self.pace = expected if abs(measured / expected - 1) < SAME_PACE else measured

@@ -1,0 +1,1 @@
+"""Fixed rules for a robot that is being held: slow moves that get it a view, or room."""

@@ -1,0 +1,72 @@
+"""Slow moves, straight or on the spot, and how they are carried out."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..geometry import Pose, inverse, mounted
+from ..status import Status
+
+APPROACH = 4.0  # the share of what is left that is covered in a second, at the end of a move
+NEAR_ENOUGH = 0.015  # metres
+ALIGNED = 0.025  # radians
+SPARE_TIME = 2.0  # seconds that a move may take beyond three times what it should
+
+
+class Move(NamedTuple):
+    """Either of the two is zero."""
+
+    ahead: float = 0.0  # metres
+    turn: float = 0.0  # radians
+
+
+class Pace(NamedTuple):
+    """The most that a move is made at."""
+
+    forward: float  # m/s
+    backward: float
+    turning: float  # rad/s
+    turning_blind: float
+    turning_close: float  # to a return
+
+
+class Manoeuvre:
+    """Makes `moves` one after another, from a `pose` on the trail and a `time` in seconds."""
+
+    def __init__(self, moves: Sequence[Move], status: Status, pose: Pose, time: float) -> None:
+        self.status = status
+        self._moves = [move for move in moves if any(move)]
+        self._start = pose
+        self._began = time
+        self._has_turned = False
+
+    @property
+    def is_leaving(self) -> bool:
+        """Whether all that is left is to drive ahead, after a turn."""
+        return self._has_turned and len(self._moves) == 1 and self._moves[-1].ahead > 0
+
+    def command(self, pose: Pose, time: float, pace: Pace) -> Array | None:
+        """For a robot that will be at `pose` when the command acts. None once all is done, or overdue."""
+        if not self._moves:
+            return None
+        move, *later = self._moves
+        done = mounted(inverse(self._start), pose)
+        left = move.turn - done.yaw if move.turn else move.ahead - done.x
+        whole = move.turn or move.ahead
+        if left * math.copysign(1, whole) < min(ALIGNED if move.turn else NEAR_ENOUGH, abs(whole) / 4):
+            self._moves = later
+            self._has_turned |= bool(move.turn)
+            self._start = pose
+            self._began = time
+            return self.command(pose, time, pace)
+
+        if time - self._began > SPARE_TIME + 3 * abs(whole) / (pace.turning_close if move.turn else pace.backward):
+            return None
+        if move.turn:
+            return np.array([0.0, np.clip(APPROACH * left, -pace.turning, pace.turning)])
+        if move.ahead > 0 and not later and self.status is Status.LOOKING:  # the controller takes over on the move
+            return np.array([pace.forward, 0.0])
+        return np.array([np.clip(APPROACH * left, -pace.backward, pace.forward), 0.0])

@@ -1,0 +1,92 @@
+"""Finds legs in a sweep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Indices, Mask
+from .segments import Segments
+from .sweep import Sweep
+
+NEAR = 5.0  # metres within which legs are looked for
+LEG_WIDTHS = (0.075, 0.2)
+USUAL_LEG = 0.1  # metres that one leg of a pair must show
+TOUCHING_LEGS = 0.36  # metres across two legs that show as one
+LEG_DEPTH = 0.055  # from the mean of a leg's returns to its centre
+STRIDES = (0.15, 0.48)  # metres between the centres of two legs
+ALONE = 0.3  # metres around a person's middle in which there is no third thing as small as a leg
+CLEAR = 0.17  # and no larger thing
+IN_FRONT = 0.05  # metres by which a leg's neighbouring beams must go past it
+
+
+class Legs(NamedTuple):
+    """What one sweep shows. Places are points [2, N]."""
+
+    pairs: Array  # the middles between two legs that stand
+    walkers: Array  # the same for legs that have moved, or the one leg that shows
+    singles: Array  # all things that stand, and are as small as a leg
+    posts: Array  # those of them that stand alone: each is a post, or a leg that hides the other
+    larger: Array  # the returns from things that are too wide for two legs
+    strays: int  # how many things stand that are as small as a leg, and are nobody's
+
+
+NOWHERE = np.zeros((2, 0))
+NO_LEGS = Legs(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, strays=0)
+
+
+def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
+    """`moved` [M] marks the returns that lie where they did not before."""
+    counts = np.diff(segments.first, append=len(sweep.ranges))
+    ranges = segments.total(sweep.ranges) / counts
+    is_larger = segments.extent + ranges * sweep.fan.increment >= TOUCHING_LEGS
+    larger = sweep.points[:, is_larger[segments.of_return]]
+    small = np.flatnonzero(~is_larger & (counts > 1) & (ranges < NEAR))  # one return alone is an edge
+    if not len(small):
+        return NO_LEGS._replace(larger=larger)
+
+    first = segments.first[small]
+    last = first + counts[small] - 1
+    free_right = _goes_past(sweep, first, -1)
+    free_left = _goes_past(sweep, last, 1)
+    widths = (sweep.beams[last] - sweep.beams[first] + 1) * sweep.fan.increment * ranges[small]
+    is_whole = free_right & free_left & (widths > min(LEG_WIDTHS))
+    has_moved = (segments.total(moved.astype(float)) > counts / 2)[small] & (widths > min(LEG_WIDTHS))
+    means = (segments.total(sweep.points) / counts)[:, small]
+    outward = means - np.array(sweep.position)[:, None]
+    centres = means + outward * (LEG_DEPTH / np.hypot(*outward))
+
+    apart = _distances(centres, centres)
+    may_pair = (free_right | free_left) & (widths < max(LEG_WIDTHS))
+    apart[~(may_pair & may_pair[:, None]) | (apart < min(STRIDES))] = np.inf
+    other = apart.argmin(1)
+    is_paired = apart.min(1) < max(STRIDES)
+    middles = np.where(is_paired, (centres + centres[:, other]) / 2, centres)
+    is_repeat = is_paired & (other[other] == np.arange(len(small))) & (other < np.arange(len(small)))
+
+    walks = has_moved | (is_paired & has_moved[other])
+    stands = is_paired & (np.maximum(widths, widths[other]) > USUAL_LEG) & ~walks & ~is_repeat
+    is_single = is_whole & ~walks
+    is_alone = np.zeros(len(small), bool)
+    if (asked := stands | is_single).any():
+        others = (_distances(middles[:, asked], centres) < ALONE).sum(1) - 1 - is_paired[asked]
+        is_alone[asked] = (others <= 0) & (_distances(middles[:, asked], larger).min(1, initial=np.inf) > CLEAR)
+    pairs = middles[:, stands & is_alone]
+    return Legs(
+        pairs=pairs,
+        walkers=middles[:, walks & ~is_repeat],
+        singles=centres[:, (widths > min(LEG_WIDTHS)) & ~walks],
+        posts=centres[:, is_single & is_alone & ~is_paired],
+        larger=larger,
+        strays=int(((widths > min(LEG_WIDTHS)) & ~walks).sum()) - pairs.size,
+    )
+
+
+def _distances(places: Array, others: Array) -> Array:
+    return np.sqrt(np.square(places[..., None] - others[:, None]).sum(0))
+
+
+def _goes_past(sweep: Sweep, returns: Indices, side: int) -> Mask:
+    """Whether the beams to this `side` of each return show nothing in front of it."""
+    sectors, away = sweep.fan.locate(*sweep.points[:, returns])
+    beside = sweep.fan.free.take(sectors + side * np.array([[1], [2], [3]]), mode="wrap").max(0)
+    return (beside > away + IN_FRONT) | (beside == 0)

@@ -1,0 +1,132 @@
+"""All that the scans show, in the trail's frame: no localiser and no map has a part in it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Mask
+from ..body import Body
+from ..estimation.state import StateEstimate
+from ..geometry import Pose, inverse, placed
+from ..options import Options
+from ..surroundings import Scan
+from ..tracking.tracker import Tracker
+from .alignment import Alignment
+from .legs import NO_LEGS, legs_in
+from .lidar import Lidar, oldest_scan
+from .people import People
+from .scans import Beams, beams_of
+from .segments import Segments
+from .sightings import Sightings
+from .sweep import Sweep
+
+TYPICAL_RANGE = 3.0  # metres to a return, at which the doubt in a scan's pose is judged
+TIMING_ERROR = 0.01  # seconds by which a scan's time may be off
+PREDICTION_ERROR = 0.05  # the share by which a settled robot's predicted motion may be off
+MISLEADING = 0.04  # seconds by which stamps are off, from which things have seemed to move
+PARALLAX = 0.3  # the share of the lidar's travel during a scan, by which seeing it from one place may be off
+STANDING_EVERY = 0.15  # seconds between two searches for legs, while nothing moves
+STILL = 0.003  # metres and radians of motion during a scan, that need no correction
+
+
+class View(NamedTuple):
+    """What the latest scan has shown."""
+
+    sweep: Sweep
+    fixed: Mask  # [M] which of its returns are not a mover's
+    people: Array  # [2, N] who stand, by their legs
+    posts: Array  # [2, N] things that may be somebody's legs or may not
+    in_a_thicket: bool  # of such things
+    corners: Array  # [2, N] from behind which somebody may step out
+
+    def placed(self, origin: Pose) -> "View":
+        """This view in a frame in which the origin of its own lies at `origin`."""
+        people, posts, corners = (placed(origin, places) for places in (self.people, self.posts, self.corners))
+        return View(self.sweep.placed(origin), self.fixed, people, posts, self.in_a_thicket, corners)
+
+
+class Senses:
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self.lidar = Lidar(body)
+        self.alignment = Alignment()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget what the scans have shown, but not what they have shown of the lidar."""
+        self.lidar.reset()
+        self.alignment.forget_scans()
+        self.sightings = Sightings(self._body)
+        self.tracker = Tracker()
+        self.people = People()
+        self._legs = NO_LEGS
+        self._legs_at = -math.inf
+        self.view: View | None = None
+
+    def see(self, scan: Scan, age: float, estimate: StateEstimate, options: Options) -> View | None:
+        """Take in a scan whose first beam is `age` seconds old. Returns what it shows, if anything."""
+        stamp = estimate.time - age
+        if (beams := beams_of(scan)) is None:
+            self.lidar.scanned_at = stamp
+            self.lidar.note_nothing()
+            return None
+        middle = 0.0 if beams.delays is None else float(beams.delays.mean())
+        self.lidar.scanned_at = min(stamp + middle, estimate.time)
+        if estimate.time - self.lidar.scanned_at > oldest_scan(options):
+            return None
+
+        time = stamp + middle - self.alignment.lateness
+        pose = Pose(*estimate.outlook().at(np.array(time)).tolist())
+        motion = _motion_during(beams, time - middle, pose, estimate)
+        if (reading := self.lidar.read(beams, motion, pose, self.sightings.still_returns, time)) is None:
+            return None
+        pose = self._aligned(reading.sweep, stamp + middle, pose, estimate)
+        time = stamp + middle - self.alignment.lateness
+        sweep = reading.sweep.placed(pose)
+        segments = Segments.of(sweep)
+        fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
+        if moved.any() or time - self._legs_at > STANDING_EVERY:
+            self._legs = legs_in(sweep, segments, moved)
+            self._legs_at = time
+            self.people.update(sweep, self._legs, time)
+        legs = self._legs
+        self.sightings.add(sweep, moved, pose, stamp, beams.nearest)
+        self.sightings.too_close = placed(pose, reading.too_close)
+        self.sightings.people = self.people.places
+        self.lidar.note_returns(sweep.points, fixed)
+        in_a_thicket = self.people.in_a_thicket
+        posts = np.hstack([legs.posts, legs.pairs]) if in_a_thicket else legs.posts
+        standing = self.tracker.untracked(self.people.places)
+        self.view = View(sweep, fixed, standing, self.tracker.untracked(posts), in_a_thicket, segments.corners(sweep))
+        return self.view
+
+    def _aligned(self, sweep: Sweep, stamp: float, pose: Pose, estimate: StateEstimate) -> Pose:
+        """The robot's `pose` at a `sweep` in its own frame, put right by what the earlier scans show."""
+        if change := self.alignment.check_stamp(sweep, stamp, estimate.outlook()):
+            pose = Pose(*estimate.outlook().at(np.array(stamp - self.alignment.lateness)).tolist())
+            self.tracker.forget_scans()
+        if abs(change) > MISLEADING:
+            self.tracker.drop_tracks()
+            self.people = People()
+        corrected = self.alignment.corrected(sweep, stamp, pose)
+        if corrected != pose:
+            estimate.correct_trail(pose, corrected)
+        return corrected
+
+
+def _motion_during(beams: Beams, stamp: float, middle: Pose, estimate: StateEstimate) -> Array | None:
+    """The robot's pose [3, N] at each beam, from its pose at the scan's `middle`. None if it did not move."""
+    if beams.delays is None:
+        return None
+    x, y, yaw = estimate.outlook().at(stamp + beams.delays)
+    motion = np.array([*placed(inverse(middle), np.array([x, y])), yaw - middle.yaw])
+    return motion if np.abs(motion).max() > STILL else None
+
+
+def _doubt(time: float, duration: float, estimate: StateEstimate) -> float:
+    """By how much a return of a scan of this `time` and `duration` may be misplaced."""
+    v, w = estimate.outlook().velocity.tolist()
+    predicted_for = max(time - (estimate.time - estimate.age), 0)
+    seconds = TIMING_ERROR + predicted_for * (PREDICTION_ERROR + estimate.robot.caution)
+    return seconds * (abs(v) + TYPICAL_RANGE * abs(w)) + PARALLAX * abs(v * duration)
