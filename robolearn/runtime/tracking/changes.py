@@ -1,10 +1,12 @@
 """Which returns of a scan have moved. A mover shows by standing where space was seen free, or by receding from where
 it stood."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Array, Indices, Mask
 from ..sensing.segments import Segments
@@ -18,6 +20,8 @@ STILL = 0.05  # and within which it stood
 LONG_AGO = 0.4  # seconds back, from which to be in the same place is to have stood
 LONGEST_STRIDE = 0.5  # metres by which a mover may recede between two compared scans
 SWAY = 0.02  # radians by which the poses of two scans may disagree
+DARK = 7  # sectors in a row that show nothing, and so are not dropped beams
+BESIDE_THE_DARK = 0.08  # radians
 SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
 PERSON_SIZED = 0.75  # metres across an unbroken line of returns
 WIDE = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
@@ -108,7 +112,15 @@ def _receded(were: Array, latest: Earlier, least: float) -> Mask:
 
 
 def _surely_free(sweep: Sweep, sway: float) -> Fan:
-    """A beam without a return proves little far out, where a dark or slanting surface sends nothing back."""
+    """A beam without a return proves little far out, where a dark or slanting surface sends nothing back.
+
+    Nor does one beside a dark sector, which may hold a thing that is too close to be measured.
+    """
     free = sweep.fan.free
     shortened = np.where(free < np.float32(sweep.reach), free, np.float32(SURE_REACH * sweep.reach))
-    return sweep.fan._replace(free=shortened).narrowed(sway)
+    fan = sweep.fan._replace(free=shortened).narrowed(sway)
+    is_dark = ndimage.maximum_filter1d(free, DARK, mode="wrap") == 0
+    if is_dark.any():
+        beside = DARK + 2 * math.ceil(BESIDE_THE_DARK / fan.increment)
+        fan.free[ndimage.maximum_filter1d(is_dark, beside, mode="wrap")] = 0
+    return fan
