@@ -114,12 +114,13 @@ def _receded(were: Array, latest: Earlier, least: float) -> Mask:
 def _surely_free(sweep: Sweep, sway: float) -> Fan:
     """A beam without a return proves little far out, where a dark or slanting surface sends nothing back.
 
-    Nor does one beside a dark sector, which may hold a thing that is too close to be measured.
+    Nor does one beside the seam, or beside a dark sector, which may hold a thing that is too close to be measured.
     """
     free = sweep.fan.free
     shortened = np.where(free < np.float32(sweep.reach), free, np.float32(SURE_REACH * sweep.reach))
     fan = sweep.fan._replace(free=shortened).narrowed(sway)
     is_dark = ndimage.maximum_filter1d(free, DARK, mode="wrap") == 0
+    is_dark[sweep.seam] = True
     if is_dark.any():
         beside = DARK + 2 * math.ceil(BESIDE_THE_DARK / fan.increment)
         fan.free[ndimage.maximum_filter1d(is_dark, beside, mode="wrap")] = 0
