@@ -23,7 +23,7 @@ from .routing.chart import Chart
 from .routing.guidance import Goal, Guidance
 from .routing.planner import Planner
 from .sensing.senses import Senses
-from .separation import deceleration, speed_among_people, speed_past_corners
+from .separation import speed_among_people, speed_within_reach
 from .spec import NavigationSpec, Spec
 from .status import Status
 from .surroundings import Scan, Scene, Steering, Surroundings
@@ -105,7 +105,7 @@ class Navigator(Surroundings):
         if self._wedged.is_overdue:
             self._route_round(planner, position, recovery)
 
-        guard = Guard(self._body, self.senses.sightings, estimate) if lidar.in_use else None
+        guard = Guard(self._body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
         top_speed = self._top_speed(movers, origin, motion, estimate.robot) if lidar.in_use else math.inf
         self._situation = Situation(
             course=Course(planner.window, origin, estimate, self._body),
@@ -132,11 +132,11 @@ class Navigator(Surroundings):
     def _top_speed(self, movers: Movers[Array], origin: Pose, motion: Array, robot: RobotEstimate) -> float:
         """For a robot with a `motion` in the chart's frame, in which the trail's lies at `origin`."""
         spec = self._spec
-        standing = placed(origin, np.hstack([self.senses.people.places, self.senses.tracker.paused]))
-        corners = np.zeros((2, 0)) if self.senses.view is None else placed(origin, self.senses.view.corners)
+        standing = placed(origin, np.hstack([self.senses.hazards.people, self.senses.tracker.paused]))
+        reach = 0.0 if self.senses.view is None else self.senses.view.sweep.reach
         return min(
             speed_among_people(movers, standing, motion, robot, spec.radius, spec.period),
-            speed_past_corners(corners, motion, spec.largest_action[SPEED], deceleration(robot, spec.period)),
+            speed_within_reach(reach, robot, spec.radius, spec.period),
         )
 
     def _is_among(self, movers: Movers[Array], position: Array) -> bool:

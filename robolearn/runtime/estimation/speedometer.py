@@ -27,7 +27,8 @@ QUIET = 0.003  # metres and radians of noise, under which a single step's poses 
 SLIP = np.array([0.005, 0.01])  # by which such poses may correct a step's travel
 TELLING = 0.25  # rad/s by which the turn rate must change in a step, to show how promptly it does
 PROMPTNESS_RATE = 0.4
-ECHOES = 3  # changes of command that the next report repeats exactly, before the reports count as echoes
+NEW_COMMAND = 0.01  # m/s or rad/s by which it differs from the one before
+EXACTLY = 1e-6
 FAULTS = 2  # measurements in a row with too much unexplained
 PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
 
@@ -53,7 +54,6 @@ class Speedometer:
         self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
         self._faults = 0
-        self._echoes = 0
         self._parole = 0.0
         self._bias: Array = np.zeros(2)  # of the modelled velocity
 
@@ -63,10 +63,8 @@ class Speedometer:
 
     def note_commands(self, reported: Array, last: Array, before: Array) -> None:
         """No real base has reached a new command, to the last digit, by the next measurement."""
-        if abs(last - before).max() < 0.01:
-            return
-        self._echoes = self._echoes + 1 if abs(reported - last).max() < 1e-6 else 0
-        if self._echoes >= ECHOES:
+        follows_at_once = max(abs(reported - last).max(), abs(self._last[VELOCITY] - before).max()) < EXACTLY
+        if follows_at_once and last.any() and abs(last - before).max() > NEW_COMMAND:
             self._parole = PAROLE
 
     def read(self, motion: Array, seconds: float, expected_pace: float, noise: Array, modelled: Array) -> Reading:

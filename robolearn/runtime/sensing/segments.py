@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from .sweep import Sweep
 
 BREAK = 0.06  # metres between two neighbouring returns, from which they lie on different things
 BREAK_WIDTHS = 2.0  # and so many widths of a beam on top
-WALL = 0.6  # metres across a line that can hide a person
-HIDING = 0.6  # metres by which the next return must lie farther
+SKIPPED = 2  # beams in a row without a return, which went between two things if those are small
+SMALL = 0.55  # metres across both
 
 
 class Segments(NamedTuple):
@@ -25,17 +25,18 @@ class Segments(NamedTuple):
         points = sweep.points
         begins = np.ones(len(sweep.ranges), bool)
         begins[1:] = np.hypot(*(points[:, 1:] - points[:, :-1])) > BREAK + BREAK_WIDTHS * sweep.widths[1:]
+        lines = cls._begun_at(begins, points)
+        between_legs = (sweep.beams[1:] - sweep.beams[:-1] > SKIPPED) & (lines.extent < SMALL)[lines.of_return[1:]]
+        if not (between_legs & ~begins[1:]).any():
+            return lines
+        begins[1:] |= between_legs
+        return cls._begun_at(begins, points)
+
+    @classmethod
+    def _begun_at(cls, begins: Mask, points: Array) -> "Segments":
         first = np.flatnonzero(begins)
         extent = np.hypot(*(np.maximum.reduceat(points, first, 1) - np.minimum.reduceat(points, first, 1)))
         return cls(np.cumsum(begins) - 1, first, extent)
-
-    def corners(self, sweep: Sweep) -> Array:
-        """The ends [2, N] of the long lines behind which there is room to hide."""
-        last = np.append(self.first[1:], len(sweep.ranges))[: len(self.first)] - 1
-        is_wall = self.extent > WALL
-        ends = np.concatenate([self.first[is_wall], last[is_wall]])
-        beyond = sweep.ranges.take(np.concatenate([self.first[is_wall] - 1, last[is_wall] + 1]), mode="wrap")
-        return sweep.points[:, ends[beyond > sweep.ranges[ends] + HIDING]]
 
     def total(self, values: Array) -> Array:
         """The sum [..., K] of `values` [..., M] over each line."""

@@ -12,6 +12,7 @@ from ..geometry import ORIGIN, Pose, mounted, placed
 from .scans import Beams
 
 GAP = 7  # sectors
+DROPPED = 5  # so many sectors that dropped beams leave dark are bridged, as nothing that matters is so thin
 
 
 class Fan(NamedTuple):
@@ -37,6 +38,12 @@ class Fan(NamedTuple):
         """How far the beams on both sides of each point go past it. Negative where it was not seen to be free."""
         sectors, away = self.locate(x, y)
         return self.reach_in(sectors) - away
+
+    def bridged(self) -> "Fan":
+        """With the narrow dark gaps closed that dropped beams leave."""
+        widened = ndimage.maximum_filter1d(self.free, DROPPED, mode="wrap")
+        closed = ndimage.minimum_filter1d(widened, DROPPED, mode="wrap")
+        return self._replace(free=np.where(self.free > 0, self.free, closed))
 
     def narrowed(self, angle: float) -> "Fan":
         """Only the free space that holds if the scan is turned by up to `angle`."""
