@@ -15,14 +15,14 @@ from omegaconf import OmegaConf
 from tqdm import tqdm
 
 from robolearn.bench.barn import barn_score, cylinder_worlds, read_cylinders
-from robolearn.bench.commands import measured
+from robolearn.bench.commands import MEASURES, measured
 from robolearn.bench.recording import wander, write_bag
 from robolearn.config.bench import BenchSettings
 from robolearn.config.commands import DriveSettings
 from robolearn.config.composition import compose
 from robolearn.config.schema import Plain, build, plain
 from robolearn.config.training import train_settings
-from robolearn.formats.folders import MANIFEST, draft, write_atomically
+from robolearn.formats.folders import draft, write_atomically
 from robolearn.formats.runs import load_run
 from robolearn.formats.simulated import simulated_recipe
 from robolearn.jobs.exporting import export_of
@@ -100,7 +100,7 @@ class Bench:
         name = f"{label}-{seed}"
         threads = 1 if self.settings.jobs > 1 else None
         run = self.folder / name
-        if self.settings.trained and Path(self.settings.trained, name, MANIFEST).exists():
+        if self.settings.trained and Path(self.settings.trained, name, MEASURES).exists():
             run = Path(self.settings.trained, name)
         model = self.folder / f"model-{seed}"
         overrides = [

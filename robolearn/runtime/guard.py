@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Mask
-from .berths import SPEED_SHARES, slowed
+from .berths import CART, OVERHANG, SPEED_SHARES
 from .body import Body, ring
 from .estimation.state import StateEstimate
 from .geometry import ahead_of, placed
@@ -58,7 +58,9 @@ class Guard:
             return self._limit(wanted, self._fresh_beside)
         if wanted[SPEED] < 0:
             return self._limit(wanted, FRESH_BEHIND)
-        return self._limit(slowed(wanted, self._hazards, self._brakes, self._body), self._fresh_ahead)
+        wanted = OVERHANG.slowed(wanted, self._hazards.shadows, self._brakes, self._body)
+        wanted = CART.slowed(wanted, self._hazards.carts, self._brakes, self._body)
+        return self._limit(wanted, self._fresh_ahead)
 
     @cached_property
     def _brakes(self) -> Brakes:

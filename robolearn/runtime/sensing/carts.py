@@ -1,12 +1,14 @@
-"""Where things stand that are larger than a person and have lately moved. A track's one point does not cover them."""
+"""Where things stand that are no person and have lately moved. A track's one point does not cover them."""
 
 import numpy as np
 
 from ..arrays import Array, Mask
-from .segments import Segments
+from .segments import PERSON_SIZED, Segments
 from .sweep import Sweep
 
-LENGTHS = (0.75, 4.0)  # metres across a cart's line of returns
+LONGEST = 4.0  # metres across a cart's line of returns
+NARROWEST = 0.42  # the same; up to a person's size, the line must also be flat
+FLAT = 0.04  # metres
 LEAST_MOVED = 0.3  # metres of it
 NEAR = 5.0  # metres within which carts are looked for
 RESTING = 5.0  # seconds for which one may well move again
@@ -26,11 +28,11 @@ class Carts:
         if not (self.points.size or moved.any()):
             return
         has_moved = segments.total(moved * sweep.widths) > LEAST_MOVED
-        is_cart = has_moved & (segments.extent > min(LENGTHS)) & (segments.extent < max(LENGTHS))
-        found = sweep.points[:, is_cart[segments.of_return] & (sweep.ranges < NEAR)]
-        if not (self.points.size or found.size):
+        if not (self.points.size or has_moved.any()):
             return
-
+        is_face = (segments.extent > NARROWEST) & (segments.bulge(sweep) < FLAT)
+        is_cart = has_moved & (is_face | (segments.extent > PERSON_SIZED)) & (segments.extent < LONGEST)
+        found = sweep.points[:, is_cart[segments.of_return] & (sweep.ranges < NEAR)]
         stays = (time - self._moved_at < RESTING) & (sweep.fan.spare(*self.points) < SEEN_THROUGH)
         points = np.hstack([found, self.points[:, stays]])
         times = np.append(np.full(found.size // 2, time), self._moved_at[stays])

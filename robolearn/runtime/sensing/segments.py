@@ -9,6 +9,7 @@ from .sweep import Sweep
 
 BREAK = 0.06  # metres between two neighbouring returns, from which they lie on different things
 BREAK_WIDTHS = 2.0  # and so many widths of a beam on top
+PERSON_SIZED = 0.75  # metres across a line
 SKIPPED = 2  # beams in a row without a return, which went between two things if those are small
 SMALL = 0.55  # metres across both
 
@@ -37,6 +38,14 @@ class Segments(NamedTuple):
         first = np.flatnonzero(begins)
         extent = np.hypot(*(np.maximum.reduceat(points, first, 1) - np.minimum.reduceat(points, first, 1)))
         return cls(np.cumsum(begins) - 1, first, extent)
+
+    def bulge(self, sweep: Sweep) -> Array:
+        """How far the mean of each line's returns lies off the straight line between its ends [K]."""
+        counts = np.diff(self.first, append=len(sweep.ranges))
+        start = sweep.points[:, self.first]
+        along_x, along_y = sweep.points[:, self.first + counts - 1] - start
+        mean_x, mean_y = self.total(sweep.points) / counts - start
+        return np.abs(along_x * mean_y - along_y * mean_x) / np.hypot(along_x, along_y).clip(1e-6)
 
     def total(self, values: Array) -> Array:
         """The sum [..., K] of `values` [..., M] over each line."""

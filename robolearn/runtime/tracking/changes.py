@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Array, Indices, Mask
-from ..sensing.segments import Segments
+from ..sensing.segments import PERSON_SIZED, Segments
 from ..sensing.sweep import Fan, Sweep
 from .tracks import FARTHEST
 
@@ -23,7 +23,6 @@ SWAY = 0.02  # radians by which the poses of two scans may disagree
 DARK = 7  # sectors in a row that show nothing, and so are not dropped beams
 BESIDE_THE_DARK = 0.08  # radians
 SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
-PERSON_SIZED = 0.75  # metres across an unbroken line of returns
 WIDE = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
 LEAST_OF_WIDE = 0.2  # metres of such a line that must have moved
 SHAKEN = 0.15  # the share of all such lines that may have moved, before the pose is blamed
