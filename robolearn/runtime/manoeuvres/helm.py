@@ -54,7 +54,8 @@ class Helm:
     def steer(self, chosen: Steering, situation: Situation, estimate: StateEstimate, options: Options) -> Steering:
         """What to send in place of what the controller has `chosen`."""
         pace = self._pace(options)
-        if self._manoeuvre is not None and self._manoeuvre.is_leaving and chosen.command[SPEED] > pace.forward:
+        is_eager = chosen.command[SPEED] > pace.forward
+        if is_eager and self._manoeuvre is not None and self._manoeuvre.may_hand_over(estimate.outlook().end):
             self.let_go()
         if onward := self._go_on(situation, estimate, pace):
             return onward
