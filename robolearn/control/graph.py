@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
+from robolearn.control.broadcasts import match_ranks
 from robolearn.control.policy import Policy, batched
 from robolearn.models.networks import Mlp
 from robolearn.runtime.arrays import Grid
@@ -58,12 +59,18 @@ def onnx_graphs(policy: Policy, examples: Sequence[Request[Grid]]) -> list[bytes
     return [_traced(graph, example) for example in examples]
 
 
+def _axes_of_any_size(name: str) -> list[int]:
+    """Of a batched input: a grid's rows and columns, and the number of movers."""
+    if name.endswith("_grid"):
+        return [1, 2]
+    return [2] if name == "movers" else []
+
+
 def _traced(graph: Graph, example: Request[Grid]) -> bytes:
     import onnx
 
     inputs = {name: tensor.clone() for name, tensor in batched([example]).items()}
-    any_size = {1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC}
-    shapes = {name: any_size if name.endswith("_grid") else None for name in inputs}
+    shapes = {name: dict.fromkeys(_axes_of_any_size(name), torch.export.Dim.DYNAMIC) for name in inputs}
     graph(inputs)  # fills the task's cached tensors, which must not be made while tracing
     logging.getLogger("torch").setLevel(logging.ERROR)
     try:
@@ -85,6 +92,7 @@ def _traced(graph: Graph, example: Request[Grid]) -> bytes:
     assert program is not None
     model = program.model_proto
     body = model.graph
+    match_ranks(body)
     for parts in ([model], [body], body.node, body.input, body.output, body.value_info, body.initializer):
         for part in parts:
             del part.metadata_props[:]  # stack traces, with this machine's paths

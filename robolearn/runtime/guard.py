@@ -27,7 +27,7 @@ TURNING_MARGIN = 0.015  # the same, in a slow turn on the spot
 SLOW_TURN = 0.1  # m/s of the robot's farthest corner
 FRESH = 1.5  # seconds for which a sighting frees space
 FRESH_BESIDE = 6.0  # the same, beside a robot that has kept moving: nobody steps that close then
-FRESH_BEHIND = 0.25  # the same, for backing up: people follow robots
+FRESH_BEHIND = 0.25  # the same, for backing up, as people follow robots; and beside one in close company
 LEAST_VIEW = 0.01  # metres beyond the place where the robot would stop
 NO_CLOSER = 1e-4  # metres
 TURN_SHARES = np.array([1, 0.33, 0])
@@ -73,16 +73,21 @@ class Guard:
 
     @property
     def _fresh_beside(self) -> float:
+        if self._hazards.in_close_company:
+            return FRESH_BEHIND
         return min(FRESH + self._sightings.moving_for, FRESH_BESIDE)
 
     def limit_retracing(self, wanted: Array) -> Guarded:
         """The same for creeping back a little over ground that the robot has just left."""
-        return self._limit(wanted, MEMORY)
+        return self._limit(wanted, FRESH_BEHIND if self._hazards.in_close_company else MEMORY)
 
     def limit_blind_turn(self, turn_rate: float) -> Guarded:
-        """The same for a slow turn on the spot, which has to keep off returns but needs no evidence."""
+        """The same for a slow turn on the spot, which has to keep off returns but needs no evidence.
+
+        In close company it does need it.
+        """
         self.expect_walls_to_go_on()
-        return self._limit(np.array([0.0, turn_rate]), None)
+        return self._limit(np.array([0.0, turn_rate]), FRESH_BEHIND if self._hazards.in_close_company else None)
 
     def expect_walls_to_go_on(self) -> None:
         """For this step, keep off the continuation of each wall that runs out of view."""

@@ -13,4 +13,5 @@ class Hazards(NamedTuple):
     people: Array  # the middles between their legs
     shadows: Array  # along their edges
     carts: Array
-    in_company: bool  # whether anything has lately moved so near that it may have got behind the robot
+    in_company: bool  # whether somebody may have followed the robot
+    in_close_company: bool  # or may stand right beside it, out of view

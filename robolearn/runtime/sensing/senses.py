@@ -14,6 +14,7 @@ from ..surroundings import Scan
 from ..tracking.tracker import Tracker
 from .alignment import Alignment
 from .carts import Carts
+from .company import Company
 from .hazards import Hazards
 from .legs import NO_LEGS, NOWHERE, legs_in
 from .lidar import Lidar, oldest_scan
@@ -22,7 +23,7 @@ from .returns import KeptReturns
 from .scans import Beams, beams_of
 from .segments import Segments
 from .shadows import shadow_edges
-from .sightings import MEMORY, Sightings
+from .sightings import Sightings
 from .sweep import Sweep
 
 TYPICAL_RANGE = 3.0  # metres to a return, at which the doubt in a scan's pose is judged
@@ -31,8 +32,6 @@ PREDICTION_ERROR = 0.05  # the share by which a settled robot's predicted motion
 MISLEADING = 0.04  # seconds by which stamps are off, from which things have seemed to move
 PARALLAX = 0.3  # the share of the lidar's travel during a scan, by which seeing it from one place may be off
 STANDING_EVERY = 0.15  # seconds between two searches for legs, while nothing moves
-COMPANY = 2.5  # metres within which a mover may get behind the robot
-LEG = 0.07  # metres of returns that count as one
 STILL = 0.003  # metres and radians of motion during a scan, that need no correction
 
 
@@ -63,10 +62,10 @@ class Senses:
         self.lidar.reset()
         self.alignment.forget_scans()
         self.sightings = Sightings(self._body)
-        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False)
+        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False, in_close_company=False)
         self._returns = KeptReturns(self._body)
         self._carts = Carts()
-        self._company_at = -math.inf
+        self._company = Company(self._body.radius)
         self.tracker = Tracker()
         self.people = People()
         self._legs = NO_LEGS
@@ -96,6 +95,7 @@ class Senses:
         segments = Segments.of(sweep)
         fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
         self.lidar.note_returns(sweep.points, fixed)
+        self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
         self._look_for_movers(sweep, segments, moved, time)
 
         bridged = sweep._replace(fan=sweep.fan.bridged())
@@ -107,15 +107,14 @@ class Senses:
             people=self.people.places,
             shadows=NOWHERE if self.people.in_a_thicket else shadow_edges(bridged.fan),
             carts=self._carts.points,
-            in_company=time - self._company_at < MEMORY,
+            in_company=self._company.is_near,
+            in_close_company=self._company.is_close,
         )
         self.view = self._view_of(sweep, fixed)
         return self.view
 
     def _look_for_movers(self, sweep: Sweep, segments: Segments, moved: Mask, time: float) -> None:
         self._carts.update(sweep, segments, moved, time)
-        if sweep.widths[moved & (sweep.ranges < COMPANY)].sum() > LEG:
-            self._company_at = time
         if moved.any() or time - self._legs_at > STANDING_EVERY:
             self._legs = legs_in(sweep, segments, moved)
             self._legs_at = time

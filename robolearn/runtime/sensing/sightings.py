@@ -64,7 +64,8 @@ class Sightings:
         """Points [2, N] on the straight continuation of each surface that runs out of view close to the robot."""
         if self._latest is None:
             return np.zeros((2, 0))
-        points = continued_walls(self._latest.points, self._latest.fan, pose, self._body.radius + WALLS_WITHIN)
+        within = self._body.radius + WALLS_WITHIN
+        points = continued_walls(self._latest.points, self._latest.fan, pose, within, length=within)
         return points[:, ~self.is_in_view(points) & ~self.are_free(points, pose, MEMORY)]
 
     def is_in_view(self, points: Array) -> Mask:

@@ -14,8 +14,11 @@ STRAIGHT = 0.025  # metres by which they may scatter about a line
 SPACING = 0.02  # metres between the points that stand for the rest of the wall
 
 
-def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float) -> Array:
-    """Points [2, N] that continue each straight surface whose `returns` [2, M] end with the view, near a `pose`."""
+def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float, length: float) -> Array:
+    """Points [2, N] that continue each straight surface by a `length`.
+
+    Those count whose `returns` [2, M] end with the view, `within` so many metres of a `pose`.
+    """
     near = returns[:, np.hypot(*(returns.T - pose.position).T) < within]
     sectors, _ = fan.locate(*near)
     beyond = np.arange(1, math.ceil(DARK / fan.increment))[:, None]
@@ -31,5 +34,5 @@ def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float) -> Arra
         middle = surface.mean(1)
         if scatter < STRAIGHT**2:
             onward = direction * np.sign(direction @ (end - middle))
-            found.append(middle[:, None] + np.outer(onward, np.arange(0, within, SPACING)))
+            found.append(middle[:, None] + np.outer(onward, np.arange(0, SURFACE / 2 + length, SPACING)))
     return np.hstack(found)
