@@ -31,6 +31,7 @@ FRESH_BEHIND = 0.25  # the same, for backing up, as people follow robots; and be
 LEAST_VIEW = 0.01  # metres beyond the place where the robot would stop
 NO_CLOSER = 1e-4  # metres
 TURN_SHARES = np.array([1, 0.33, 0])
+SHARP = 0.5  # rad/s
 STANDING = 0.01  # m/s and rad/s, under which a command is no motion
 LOOK_BEHIND = 0.15  # metres that must be in view for the robot to back up at all
 
@@ -82,12 +83,9 @@ class Guard:
         return self._limit(wanted, FRESH_BEHIND if self._hazards.in_close_company else MEMORY)
 
     def limit_blind_turn(self, turn_rate: float) -> Guarded:
-        """The same for a slow turn on the spot, which has to keep off returns but needs no evidence.
-
-        In close company it does need it.
-        """
+        """The same for a slow turn on the spot, which has to keep off returns but needs no evidence."""
         self.expect_walls_to_go_on()
-        return self._limit(np.array([0.0, turn_rate]), FRESH_BEHIND if self._hazards.in_close_company else None)
+        return self._limit(np.array([0.0, turn_rate]), None)
 
     def expect_walls_to_go_on(self) -> None:
         """For this step, keep off the continuation of each wall that runs out of view."""
@@ -103,6 +101,8 @@ class Guard:
             return Guarded(wanted)
 
         options = _slower(wanted, brakes.slowest_speed(wanted[SPEED]))
+        if self._hazards.in_close_company and abs(wanted[TURN]) > SHARP:  # straight on would lead anywhere
+            options = options[options[:, TURN] != 0]
         ways = brakes.ways(np.vstack([options, np.zeros(2)]))
         gaps = self.gaps(ways, margin).min(1)
         # Where even braking comes closer than the margin, whatever comes no closer than that is allowed.

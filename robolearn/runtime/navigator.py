@@ -45,6 +45,7 @@ class Navigator(Surroundings):
         self.senses = Senses(self._body)
         self.guidance = Guidance(spec, navigation)
         self._stalled = Headway(metres=0.1, patience=1.5, angle=0.5)
+        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)  # which no stop in between excuses
         self._wedged = Headway(metres=0.7, patience=6.0)
         self._stuck = Headway(metres=0.5, patience=STUCK_AFTER)
         self.reset(None)
@@ -62,7 +63,7 @@ class Navigator(Surroundings):
     def set_off(self) -> None:
         """Forget for how long the robot has stayed where it is."""
         self._helm.let_go()
-        for watch in (self._stalled, self._wedged, self._stuck):
+        for watch in (self._stalled, self._standing, self._wedged, self._stuck):
             watch.restart()
 
     def see(self, scan: Scan | None, age: float, estimate: StateEstimate, options: Options) -> None:
@@ -125,7 +126,7 @@ class Navigator(Surroundings):
         if self._stuck.is_overdue:
             return Steering(np.zeros(2), Status.STUCK)
         steering = self._helm.steer(chosen, situation, estimate, options)
-        if situation.stalled and steering.status in (Status.DRIVING, Status.ESCAPING):
+        if (situation.stalled or self._standing.is_overdue) and steering.status in (Status.DRIVING, Status.ESCAPING):
             return steering._replace(status=Status.WAITING if situation.among_people else Status.STALLED)
         return steering
 
@@ -153,6 +154,7 @@ class Navigator(Surroundings):
         seconds = estimate.clock.step_seconds
         speed = min(options.speed_limit, self._spec.largest_action[SPEED])
         self._stalled.note(pose, seconds * (PATIENT if among_people else 1), speed)
+        self._standing.note(pose, seconds, speed)
         self._wedged.note(pose, seconds * (not among_people), speed)
         self._stuck.note(pose, seconds * (not among_people), speed)
         if among_people:

@@ -25,6 +25,7 @@ ROOMY = 0.15  # metres around the footprint, from which the controller can take 
 
 # Costs are in metres of route.
 TIGHT_COST = 5.0  # for each metre that is lacking to `ROOMY`
+TURNING_SHARE = 0.88  # of that, which goes by the room around the robot's middle
 ROOM_FIRST = 2.0  # times that on top, among the moves that are worthwhile
 HEADING_COST = 0.4  # for each radian off the route
 TURN_COST = 0.05  # for each radian turned
@@ -60,8 +61,9 @@ def shunt(leeway: Leeway, course: Course, radius: float, most_back: float) -> li
     """The best moves, or none if none is worthwhile. To turn or back up without a view is the last resort."""
     first, turn, last, ends, is_clear, room = _choices(leeway, radius, most_back)
     # A robot that leaves a wall first brings its tail nearer, so room to turn counts for more than room around it.
-    lacking = np.maximum(ROOMY - room, 0) + 2 * np.maximum(radius + ROOMY - course.clearance(ends), 0)
-    tightness = TIGHT_COST * lacking / 3
+    lacks_room = np.maximum(ROOMY - room, 0)
+    lacks_room_to_turn = np.maximum(radius + ROOMY - course.clearance(ends), 0)
+    tightness = TIGHT_COST * (TURNING_SHARE * lacks_room_to_turn + (1 - TURNING_SHARE) * lacks_room)
     effort = EDGING_COST * np.abs(first) + TURN_COST * np.abs(turn) + CREEP_COST * last
     cost = course.distance(ends) + HEADING_COST * np.abs(course.turn_to_route(ends)) + tightness + effort
     cost_of_staying = cost.flat[0]

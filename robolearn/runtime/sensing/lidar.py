@@ -157,7 +157,10 @@ class Lidar:
         """Points [2, N] that continue each wall which runs into range_min, as beside a robot that is parked."""
         at_the_lidar = Pose(*sweep.position, 0.0)
         walls = continued_walls(sweep.points, sweep.fan, at_the_lidar, nearest + AT_THE_LIMIT, 2 * nearest)
-        return walls[:, self._body.gap(*walls) > 0]
+        sectors, away = sweep.fan.locate(*walls)
+        walls = walls[:, (sweep.fan.reach_in(sectors) == 0) & (away < nearest + AT_THE_LIMIT)]
+        has_ended = (self._body.gap(*walls) < 0).any()  # as the robot stands there
+        return np.zeros((2, 0)) if has_ended else walls
 
     def _unlocated(self, beams: Beams, rays: Rays, suspect: Mask) -> Array:
         """Points [2, N] between the body and range_min, along the `suspect` beams that something may be blocking.
