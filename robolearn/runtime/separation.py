@@ -13,6 +13,7 @@ from .tracking.tracks import PERSON_RADIUS
 
 SWERVE = 0.3  # m/s by which anybody may come nearer than their track says
 SETTING_OFF = 0.7  # m/s at which anybody may do so who is not walking away
+STROLLING = 0.4  # m/s, under which somebody all but stands
 BESIDE = math.radians(110)  # to either side, within which the robot may turn towards a mover
 WALKING = 1.0  # m/s of somebody who comes into the lidar's reach
 NOTICING = 0.4  # seconds that it takes to see that they move
@@ -30,16 +31,18 @@ def speed_among_people(
 ) -> float:
     """At which a robot of this `radius` comes to rest before it meets any of the `movers`, or those `standing` [2, N].
 
-    Those behind it do not count.
+    Those behind it do not count. Nor do those who walk outside its lane: V gets out of their way, and needs speed to.
     """
     if not (standing.size or movers.present.any()):
         return math.inf
     tracked = movers.present > 0
     offsets = np.hstack([movers.position[:, tracked], standing]) - motion[POSITION, None]
     velocities = np.hstack([movers.velocity[:, tracked], np.zeros_like(standing)])
-    ahead, _ = axes_at(motion[YAW]).inward(*offsets)
+    ahead, left = axes_at(motion[YAW]).inward(*offsets)
     away = np.hypot(*offsets)
-    matters = ahead > math.cos(BESIDE) * away
+    is_in_the_way = (ahead > 0) & (np.abs(left) < radius + PERSON_RADIUS)
+    may_set_off = np.hypot(*velocities) < STROLLING
+    matters = is_in_the_way | (may_set_off & (ahead > math.cos(BESIDE) * away))
     if not matters.any():
         return math.inf
     away = away[matters]
