@@ -133,7 +133,8 @@ class Navigator(Surroundings):
     def _top_speed(self, movers: Movers[Array], origin: Pose, motion: Array, robot: RobotEstimate) -> float:
         """For a robot with a `motion` in the chart's frame, in which the trail's lies at `origin`."""
         spec = self._spec
-        standing = placed(origin, np.hstack([self.senses.hazards.people, self.senses.tracker.paused]))
+        hazards = self.senses.hazards
+        standing = placed(origin, np.hstack([hazards.people, hazards.carts, self.senses.tracker.paused]))
         reach = 0.0 if self.senses.view is None else self.senses.view.sweep.reach
         return min(
             speed_among_people(movers, standing, motion, robot, spec.radius, spec.period),
