@@ -90,3 +90,10 @@ def test_a_robot_that_is_held_says_so_and_is_stuck_however_often_the_map_changes
     assert set(statuses[202:]) == {"stuck"}
     pilot.set_goal(7, 2)
     assert pilot.step(HERE).status == "driving"
+
+
+def test_a_goal_beyond_a_first_map_without_unknown_cells_is_looked_for(pilot):
+    cells, resolution, origin = grid()
+    pilot.set_map(cells[:, :30], resolution, origin)
+    assert pilot.step(HERE, scan=SCAN).status == "driving"
+    assert pilot.view()["route"][-1] == pytest.approx((7, 2), abs=0.3)

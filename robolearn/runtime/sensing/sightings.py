@@ -1,6 +1,7 @@
 """The recent scans, carried along by dead reckoning. They say which space is free."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -16,6 +17,8 @@ SECTORS = 720
 WALLS_WITHIN = 0.6  # metres beyond the robot's radius
 RESTING = 0.01  # metres and radians
 PAUSE = 1.5  # seconds at rest that still count as moving
+FOOTSTEPS = 4  # of the latest, that the robot may retrace however long it has stood
+FOOTSTEP = 0.02  # metres
 OWN_GROUND = 0.005  # metres around the footprint
 
 
@@ -33,6 +36,7 @@ class Sightings:
         self._slot = 0
         self._slot_begun = -math.inf
         self._latest: Sweep | None = None
+        self._footsteps: deque[Pose] = deque(maxlen=FOOTSTEPS)
         self._resting = ORIGIN
         self._resting_since = -math.inf
         self.moving_for = 0.0
@@ -53,6 +57,8 @@ class Sightings:
         self._free[self._slot] = fan.reach_in(sectors.astype(np.int32))
 
     def _note_motion(self, pose: Pose, time: float) -> None:
+        if not self._footsteps or math.dist(pose.position, self._footsteps[-1].position) > FOOTSTEP:
+            self._footsteps.append(pose)
         self.moving_for += min(time - self._times[self._slot], PAUSE)
         if np.abs(np.subtract(pose, self._resting)).max() > RESTING:
             self._resting = pose
@@ -103,4 +109,7 @@ class Sightings:
         if not free.all():
             was_under_it = self._body.gap_from(self._poses[:, scans], points[:, ~free]) < OWN_GROUND
             free[~free] = (counts[:, ~free] & was_under_it).any(0)
+        if (retraced := ~free & (within >= MEMORY)).any():
+            footsteps = np.array(self._footsteps).T
+            free[retraced] = (self._body.gap_from(footsteps, points[:, retraced]) < OWN_GROUND).any(0)
         return free
