@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,9 @@ from helpers import NAVIGATOR, QUICK_ARGUMENTS, command, results_of
 from robolearn import Disc
 from robolearn.bench.barn import cylinder_worlds
 from robolearn.bench.crossing import cross
+from robolearn.config.bench import BenchSettings, SuiteSettings
 from robolearn.formats.runs import load_run
+from robolearn.jobs import bench
 
 
 @pytest.mark.training
@@ -32,3 +35,12 @@ def test_we_and_mppi_get_round_a_row_of_cylinders():
         crossing = cross(run, cylinder_worlds(run.controller.task, worlds), 1, driver)
         assert crossing["successes"] == 1
         assert 5 < crossing["mean_time"] < 14
+
+
+def test_a_run_that_no_suite_has_timed_is_left_alone(monkeypatch):
+    shutil.copytree(NAVIGATOR, "mine/row-0")
+    folders = []
+    monkeypatch.setattr(bench, "measured", lambda command, overrides, out, threads: folders.append(out))
+    settings = BenchSettings(suite=SuiteSettings(rows={"row": []}, seeds=1), trained="mine", seed=0)
+    bench.Bench(settings, Path("out")).our_rows()
+    assert {folder.parts[0] for folder in folders} == {"out"}

@@ -1,12 +1,13 @@
 """Opens an export: its `Spec`, its policy as an ONNX graph, and the map that it may hold."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from .arrays import Grid
-from .exchange import Reply, Request
+from .exchange import Movers, Reply, Request
 from .options import MAX_AGE
 from .pilot import Pilot
 from .spec import Spec
@@ -45,8 +46,10 @@ class GraphPolicy:
         self._alone = Graph((folder / GRAPH_ALONE).read_bytes()) if spec.navigation else self._graph
 
     def __call__(self, request: Request[Grid]) -> Reply[Grid]:
-        has_movers = request.fields is not None and np.any(request.fields.movers)
-        return (self._graph if has_movers else self._alone)(request)
+        fields = request.fields
+        if fields is None or fields.movers is None or not (count := int(Movers(fields.movers).present.sum())):
+            return self._alone(request)
+        return self._graph(replace(request, fields=replace(fields, movers=fields.movers[:, :count].copy())))
 
 
 def open_export(folder: Path, max_age: float = MAX_AGE, adapts: bool = True) -> Pilot:

@@ -5,15 +5,18 @@ It knows only the recent scans and the trail. So it holds when the localiser, th
 Velocities are per nominal second, and ways are in the trail's frame.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array, Mask
+from .berths import CART, OVERHANG, SPEED_SHARES
 from .body import Body, ring
 from .estimation.state import StateEstimate
 from .geometry import ahead_of, placed
 from .motion import SPEED, TURN
+from .sensing.hazards import Hazards
 from .sensing.people import BODY_RADIUS
 from .sensing.sightings import MEMORY, Sightings
 from .status import Status
@@ -24,10 +27,11 @@ TURNING_MARGIN = 0.015  # the same, in a slow turn on the spot
 SLOW_TURN = 0.1  # m/s of the robot's farthest corner
 FRESH = 1.5  # seconds for which a sighting frees space
 FRESH_BESIDE = 6.0  # the same, beside a robot that has kept moving: nobody steps that close then
-FRESH_BEHIND = 0.25  # the same, for backing up: people follow robots
+FRESH_BEHIND = 0.25  # the same, for backing up, as people follow robots; and beside one in close company
+LEAST_VIEW = 0.01  # metres beyond the place where the robot would stop
 NO_CLOSER = 1e-4  # metres
-SPEED_SHARES = np.array([1, 0.66, 0.33, 0])  # between braking and the wanted speed
 TURN_SHARES = np.array([1, 0.33, 0])
+SHARP = 0.5  # rad/s
 STANDING = 0.01  # m/s and rad/s, under which a command is no motion
 LOOK_BEHIND = 0.15  # metres that must be in view for the robot to back up at all
 
@@ -38,11 +42,12 @@ class Guarded(NamedTuple):
 
 
 class Guard:
-    """For one step, with what the `sightings` show and the robot as it is estimated."""
+    """For one step, with the free space and the hazards that the scans show, and the robot as it is estimated."""
 
-    def __init__(self, body: Body, sightings: Sightings, estimate: StateEstimate) -> None:
+    def __init__(self, body: Body, sightings: Sightings, hazards: Hazards, estimate: StateEstimate) -> None:
         self._body = body
         self._sightings = sightings
+        self._hazards = hazards
         self._estimate = estimate
         self._presumed: Array = np.zeros((2, 0))
         self.pose = estimate.outlook().end
@@ -52,7 +57,15 @@ class Guard:
         """The `wanted` command [2], or the nearest slower one after which the robot can still stop."""
         if wanted[SPEED] == 0:
             return self._limit(wanted, self._fresh_beside)
-        return self._limit(wanted, self._fresh_ahead if wanted[SPEED] > 0 else FRESH_BEHIND)
+        if wanted[SPEED] < 0:
+            return self._limit(wanted, FRESH_BEHIND)
+        wanted = OVERHANG.slowed(wanted, self._hazards.shadows, self._brakes, self._body)
+        wanted = CART.slowed(wanted, self._hazards.carts, self._brakes, self._body)
+        return self._limit(wanted, self._fresh_ahead)
+
+    @cached_property
+    def _brakes(self) -> Brakes:
+        return Brakes(self._estimate, self._body.radius)
 
     @property
     def _fresh_ahead(self) -> Array:
@@ -61,11 +74,13 @@ class Guard:
 
     @property
     def _fresh_beside(self) -> float:
+        if self._hazards.in_close_company:
+            return FRESH_BEHIND
         return min(FRESH + self._sightings.moving_for, FRESH_BESIDE)
 
     def limit_retracing(self, wanted: Array) -> Guarded:
         """The same for creeping back a little over ground that the robot has just left."""
-        return self._limit(wanted, MEMORY)
+        return self._limit(wanted, FRESH_BEHIND if self._hazards.in_close_company else MEMORY)
 
     def limit_blind_turn(self, turn_rate: float) -> Guarded:
         """The same for a slow turn on the spot, which has to keep off returns but needs no evidence."""
@@ -79,38 +94,46 @@ class Guard:
     def _limit(self, wanted: Array, evidence_within: Array | float | None) -> Guarded:
         if not wanted.any():
             return Guarded(wanted)
-        brakes = Brakes(self._estimate, self._body.radius)
+        brakes = self._brakes
         way = brakes.ways(wanted[None])
         margin = TURNING_MARGIN if wanted[SPEED] == 0 and abs(wanted[TURN]) * self._body.radius <= SLOW_TURN else MARGIN
-        if self.gaps(way, margin).min(initial=margin) >= margin and self._is_seen(way, evidence_within).all():
+        if self.gaps(way, margin).min(initial=margin) >= margin and self._sees_way(way, wanted, evidence_within):
             return Guarded(wanted)
 
         options = _slower(wanted, brakes.slowest_speed(wanted[SPEED]))
+        if self._hazards.in_close_company and abs(wanted[TURN]) > SHARP:  # straight on would lead anywhere
+            options = options[options[:, TURN] != 0]
         ways = brakes.ways(np.vstack([options, np.zeros(2)]))
         gaps = self.gaps(ways, margin).min(1)
         # Where even braking comes closer than the margin, whatever comes no closer than that is allowed.
         keeps_off = (gaps[:-1] >= np.minimum(gaps[-1] - NO_CLOSER, margin)).all(1)
         for option in np.flatnonzero(keeps_off & (np.abs(options).max(1) > STANDING)):
-            if self._is_seen(ways[:, option], evidence_within).all():
+            if self._sees_way(ways[:, option], options[option], evidence_within):
                 return Guarded(options[option])
         return Guarded(np.zeros(2), Status.NO_VIEW if keeps_off[0] else Status.TOO_CLOSE)
 
     def gaps(self, poses: Array, within: float) -> Array:
         """From robots at `poses` [3, ...] to each of the N things that may lie `within` reach of any [..., N]."""
-        sightings = self._sightings
+        hazards = self._hazards
         x, y, _ = poses
         low = np.array([[x.min()], [y.min()]]) - (self._body.radius + within)
         high = np.array([[x.max()], [y.max()]]) + (self._body.radius + within)
-        points = np.hstack([sightings.returns, sightings.too_close, self._presumed])
+        points = np.hstack([hazards.returns, hazards.too_close, self._presumed])
         gaps = self._body.gap_from(poses, points[:, ((points > low) & (points < high)).all(0)])
-        if not sightings.people.size:
+        if not hazards.people.size:
             return gaps
-        return np.concatenate([gaps, self._body.distance_from(poses, sightings.people) - BODY_RADIUS], -1)
+        return np.concatenate([gaps, self._body.distance_from(poses, hazards.people) - BODY_RADIUS], -1)
 
-    def _is_seen(self, poses: Array, within: Array | float | None) -> Mask:
-        """Whether robots at `poses` [3, ...] stand wholly in space for which there is evidence [...]."""
+    def _sees_way(self, way: Array, command: Array, within: Array | float | None) -> bool:
+        """It must be seen a little beyond its end, or the robot could inch into the dark."""
         if within is None:
-            return np.ones(poses.shape[1:], bool)
+            return True
+        way = way.reshape(3, -1).copy()
+        way[:, -1] = ahead_of(way[:, -1], np.sign(command[SPEED]) * LEAST_VIEW)
+        return bool(self._is_seen(way, within).all())
+
+    def _is_seen(self, poses: Array, within: Array | float) -> Mask:
+        """Whether robots at `poses` [3, ...] stand wholly in space for which there is evidence [...]."""
         return np.asarray(self._sightings.are_free(self._body.outline_at(poses), self.pose, within).all(-1))
 
     # What the robot may do from a standstill
@@ -118,7 +141,7 @@ class Guard:
     @property
     def has_company(self) -> bool:
         """Whether somebody may have followed the robot."""
-        return self._sightings.has_company
+        return self._hazards.in_company
 
     def sees_behind(self) -> bool:
         """Whether the space just behind the robot is in view."""

@@ -23,7 +23,7 @@ from .routing.chart import Chart
 from .routing.guidance import Goal, Guidance
 from .routing.planner import Planner
 from .sensing.senses import Senses
-from .separation import deceleration, speed_among_people, speed_past_corners
+from .separation import speed_among_people, speed_within_reach
 from .spec import NavigationSpec, Spec
 from .status import Status
 from .surroundings import Scan, Scene, Steering, Surroundings
@@ -45,6 +45,7 @@ class Navigator(Surroundings):
         self.senses = Senses(self._body)
         self.guidance = Guidance(spec, navigation)
         self._stalled = Headway(metres=0.1, patience=1.5, angle=0.5)
+        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)  # which no stop in between excuses
         self._wedged = Headway(metres=0.7, patience=6.0)
         self._stuck = Headway(metres=0.5, patience=STUCK_AFTER)
         self.reset(None)
@@ -62,7 +63,7 @@ class Navigator(Surroundings):
     def set_off(self) -> None:
         """Forget for how long the robot has stayed where it is."""
         self._helm.let_go()
-        for watch in (self._stalled, self._wedged, self._stuck):
+        for watch in (self._stalled, self._standing, self._wedged, self._stuck):
             watch.restart()
 
     def see(self, scan: Scan | None, age: float, estimate: StateEstimate, options: Options) -> None:
@@ -105,7 +106,7 @@ class Navigator(Surroundings):
         if self._wedged.is_overdue:
             self._route_round(planner, position, recovery)
 
-        guard = Guard(self._body, self.senses.sightings, estimate) if lidar.in_use else None
+        guard = Guard(self._body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
         top_speed = self._top_speed(movers, origin, motion, estimate.robot) if lidar.in_use else math.inf
         self._situation = Situation(
             course=Course(planner.window, origin, estimate, self._body),
@@ -125,18 +126,19 @@ class Navigator(Surroundings):
         if self._stuck.is_overdue:
             return Steering(np.zeros(2), Status.STUCK)
         steering = self._helm.steer(chosen, situation, estimate, options)
-        if situation.stalled and steering.status in (Status.DRIVING, Status.ESCAPING):
+        if (situation.stalled or self._standing.is_overdue) and steering.status in (Status.DRIVING, Status.ESCAPING):
             return steering._replace(status=Status.WAITING if situation.among_people else Status.STALLED)
         return steering
 
     def _top_speed(self, movers: Movers[Array], origin: Pose, motion: Array, robot: RobotEstimate) -> float:
         """For a robot with a `motion` in the chart's frame, in which the trail's lies at `origin`."""
         spec = self._spec
-        standing = placed(origin, np.hstack([self.senses.people.places, self.senses.tracker.paused]))
-        corners = np.zeros((2, 0)) if self.senses.view is None else placed(origin, self.senses.view.corners)
+        hazards = self.senses.hazards
+        standing = placed(origin, np.hstack([hazards.people, hazards.carts, self.senses.tracker.paused]))
+        reach = 0.0 if self.senses.view is None else self.senses.view.sweep.reach
         return min(
             speed_among_people(movers, standing, motion, robot, spec.radius, spec.period),
-            speed_past_corners(corners, motion, spec.largest_action[SPEED], deceleration(robot, spec.period)),
+            speed_within_reach(reach, robot, spec.radius, spec.period),
         )
 
     def _is_among(self, movers: Movers[Array], position: Array) -> bool:
@@ -153,6 +155,7 @@ class Navigator(Surroundings):
         seconds = estimate.clock.step_seconds
         speed = min(options.speed_limit, self._spec.largest_action[SPEED])
         self._stalled.note(pose, seconds * (PATIENT if among_people else 1), speed)
+        self._standing.note(pose, seconds, speed)
         self._wedged.note(pose, seconds * (not among_people), speed)
         self._stuck.note(pose, seconds * (not among_people), speed)
         if among_people:

@@ -1,7 +1,7 @@
 """Where the robot would come to rest after one more command, as the guard reckons it.
 
 It errs on the long side. Velocities change evenly within a step, the brakes are no better than the model's, and of
-the reported velocity and the one that the poses show, the larger counts. Time is in steps.
+the reported speed, the modelled one and the one that the poses show, the largest counts. Time is in steps.
 """
 
 import math
@@ -20,6 +20,14 @@ SPACING = 0.08  # metres that any point of the robot moves between two poses of 
 POSES = (4, 32)  # the fewest and the most
 
 
+def _excess_speed(estimate: StateEstimate) -> float:
+    """By how much the robot may be faster than the poses show: as its base says, or as its commands should make it."""
+    believed = estimate.pose.motion[V]
+    speeds = (believed, estimate.reported_velocity[SPEED], estimate.modelled_velocity[SPEED])
+    fastest = max(speeds, key=abs)
+    return math.copysign(abs(fastest) - abs(believed), fastest)
+
+
 class Brakes:
     """Of a robot with this `radius`, from the moment at which this step's command acts."""
 
@@ -36,12 +44,23 @@ class Brakes:
         self._speeding_up = robot.model.ramp.ravel() * np.maximum(strength, 1)
         self._slowing_down = BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(strength, 1)
 
-        reported = estimate.reported_velocity[SPEED]
-        self._excess = np.zeros(2)
-        """By how much the base says that it is faster than the poses do."""
-        self._excess[SPEED] = math.copysign(max(abs(reported) - abs(estimate.pose.motion[V]), 0), reported)
+        self._excess = np.array([_excess_speed(estimate), 0])
         self._velocity = outlook.velocity + self._excess
-        self._start = mounted(outlook.end, (self._excess[SPEED] * (estimate.age + robot.delay * self._period), 0, 0))
+        self.start = mounted(outlook.end, (self._excess[SPEED] * (estimate.age + robot.delay * self._period), 0, 0))
+
+    @property
+    def deceleration(self) -> float:
+        return float(self._slowing_down[SPEED] / self._period)
+
+    def speeds_after(self, speeds: Array) -> Array:
+        """The most that commands of these `speeds` [N] bring the robot to, when it goes ahead."""
+        return self._gain[SPEED] * speeds + self._excess[SPEED]
+
+    def farthest(self, speed: float) -> float:
+        """A bound on the metres of any way after a command of at most this `speed`."""
+        fastest = max(float(self.speeds_after(np.array(speed))), self._velocity[SPEED])
+        lagging = 1 / self._rate[SPEED]
+        return float(fastest * self._period * (1 + self._hesitation + lagging) + fastest**2 / (2 * self.deceleration))
 
     def slowest_speed(self, wanted: float) -> float:
         """The command nearest to the `wanted` speed that already brakes as hard as the robot can."""
@@ -70,8 +89,8 @@ class Brakes:
         first_move = ((before + after) / 2 + self._hesitation * after)[..., None] * self._period
         later_moves = (braking[..., 1:] + braking[..., :-1]) * (self._period * steps / count / 2)
         ahead, turn = np.concatenate([first_move, later_moves], -1).transpose(1, 0, 2)
-        yaw = self._start.yaw + turn.cumsum(-1)
+        yaw = self.start.yaw + turn.cumsum(-1)
         heading = yaw - turn / 2
-        x = self._start.x + (ahead * np.cos(heading)).cumsum(-1)
-        y = self._start.y + (ahead * np.sin(heading)).cumsum(-1)
+        x = self.start.x + (ahead * np.cos(heading)).cumsum(-1)
+        y = self.start.y + (ahead * np.sin(heading)).cumsum(-1)
         return np.array([x, y, yaw])

@@ -26,8 +26,11 @@ JUMP = np.array([0.15, 0.25])  # travel beyond the fastest, that only a localise
 QUIET = 0.003  # metres and radians of noise, under which a single step's poses can be relied on
 SLIP = np.array([0.005, 0.01])  # by which such poses may correct a step's travel
 TELLING = 0.25  # rad/s by which the turn rate must change in a step, to show how promptly it does
+EVENLY = 0.5
 PROMPTNESS_RATE = 0.4
-ECHOES = 3  # changes of command that the next report repeats exactly, before the reports count as echoes
+NEW_COMMAND = 0.01  # m/s or rad/s by which it differs from the one before
+EXACTLY = 1e-6
+FOLLOWING = (0.1, 0.4)  # the least and most of a step's miss that is added to the modelled velocity
 FAULTS = 2  # measurements in a row with too much unexplained
 PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
 
@@ -44,7 +47,7 @@ class Speedometer:
     def __init__(self, motion: Array, fastest: Array) -> None:
         self.pace = 1.0
         """How much farther the robot goes in a step than its reported velocity says."""
-        self.promptness = 0.5
+        self.promptness = EVENLY
         """The share of a step's change of velocity that its travel shows: a half if that changes evenly."""
         self._fastest = fastest
         self._last = motion
@@ -53,7 +56,6 @@ class Speedometer:
         self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
         self._faults = 0
-        self._echoes = 0
         self._parole = 0.0
         self._bias: Array = np.zeros(2)  # of the modelled velocity
 
@@ -63,10 +65,8 @@ class Speedometer:
 
     def note_commands(self, reported: Array, last: Array, before: Array) -> None:
         """No real base has reached a new command, to the last digit, by the next measurement."""
-        if abs(last - before).max() < 0.01:
-            return
-        self._echoes = self._echoes + 1 if abs(reported - last).max() < 1e-6 else 0
-        if self._echoes >= ECHOES:
+        follows_at_once = max(abs(reported - last).max(), abs(self._last[VELOCITY] - before).max()) < EXACTLY
+        if follows_at_once and last.any() and abs(last - before).max() > NEW_COMMAND:
             self._parole = PAROLE
 
     def read(self, motion: Array, seconds: float, expected_pace: float, noise: Array, modelled: Array) -> Reading:
@@ -85,14 +85,16 @@ class Speedometer:
         reported = (travel / self.pace).clip(least, most)
         stretch = self._compare(travel, reported, noise)
         is_quiet = noise.max() < QUIET
-        follows = 1.0 if is_quiet else (QUIET / (QUIET + noise)).clip(0.1)
+        follows = (QUIET / (QUIET + noise)).clip(*FOLLOWING)
         self._bias += follows * (travel / seconds - modelled.mean(0) - self._bias)
         if not self.trusts_reports:
             self.pace = expected_pace
+            self.promptness = EVENLY
             self._product = 0.0
             self._square = 0.0
             believed = modelled + self._bias
-            return Reading(believed[-1], seconds * believed.mean(0), believed.mean(0))
+            mean = travel / seconds if is_quiet else believed.mean(0)
+            return Reading(believed[-1], seconds * mean, mean)
 
         self._update_pace(travel, reported, expected_pace, noise)
         if is_quiet:

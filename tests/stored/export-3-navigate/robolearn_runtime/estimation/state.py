@@ -112,6 +112,11 @@ class StateEstimate:
     def _steps_since_measured(self) -> float:
         return self.age / self.clock.step_seconds
 
+    @property
+    def modelled_velocity(self) -> Array:
+        """What the commands should have given [2] when the latest measurement was made."""
+        return self.robot.velocity(self._steps_since_measured)
+
     def motion(self, ago: float = 0.0) -> Array:
         """Our robot's motion some steps `ago`, which may lie ahead."""
         return self.robot.moved(self.pose.motion, self._steps_since_measured, ago)

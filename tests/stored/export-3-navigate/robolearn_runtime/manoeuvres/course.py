@@ -59,7 +59,8 @@ class Course:
         cells = np.argwhere(~window.free & ndimage.binary_dilation(window.free))
         centres = centre_of(cells + window.low, window.cell)
         rims = (centres[:, None] + window.cell * CELL_RIM).reshape(-1, 2)
-        x, y = points = placed(inverse(self._origin), rims.T)
+        points = placed(inverse(self._origin), rims.T)
+        x, y = points
         return points[:, np.hypot(x - self._pose.x, y - self._pose.y) < AROUND * self._body.radius]
 
     def _read(self, grid: Grid, x: Array, y: Array) -> Array:

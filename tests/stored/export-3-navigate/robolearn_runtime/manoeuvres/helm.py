@@ -54,7 +54,8 @@ class Helm:
     def steer(self, chosen: Steering, situation: Situation, estimate: StateEstimate, options: Options) -> Steering:
         """What to send in place of what the controller has `chosen`."""
         pace = self._pace(options)
-        if self._manoeuvre is not None and self._manoeuvre.is_leaving and chosen.command[SPEED] > pace.forward:
+        is_eager = chosen.command[SPEED] > pace.forward
+        if is_eager and self._manoeuvre is not None and self._manoeuvre.may_hand_over(estimate.outlook().end):
             self.let_go()
         if onward := self._go_on(situation, estimate, pace):
             return onward
@@ -69,7 +70,7 @@ class Helm:
         is_held = self._holds.is_held and (np.abs(estimate.pose.motion[VELOCITY]) < AT_REST).all()
         if (is_held or situation.stalled) and estimate.time >= self._next_search:
             self._next_search = estimate.time + RETRY
-            self._manoeuvre = self._plan(steering.status, situation, estimate)
+            self._manoeuvre = self._plan(steering.status, situation, estimate, options.clearance)
         return self._go_on(situation, estimate, pace) or steering
 
     def _pace(self, options: Options) -> Pace:
@@ -79,19 +80,22 @@ class Helm:
         blind, close = (min(swing / self._body.radius, turning) for swing in (BLIND_SWING, 0.99 * SLOW_TURN))
         return Pace(min(CREEP, speed), min(CREEP_BACK, speed), turning, blind, close)
 
-    def _plan(self, status: Status, situation: Situation, estimate: StateEstimate) -> Manoeuvre | None:
+    def _plan(
+        self, status: Status, situation: Situation, estimate: StateEstimate, clearance: float
+    ) -> Manoeuvre | None:
         pose = estimate.outlook().end
         radius = self._body.radius
         course = situation.course
         most_back = math.inf if self._spec.least_command[SPEED] < 0 else 0.0
         if (guard := situation.guard) is None:
-            moves = shunt(TrustedMap(course, pose, self._body, estimate.pose.margin(radius)), course, radius, most_back)
+            trusted = TrustedMap(course, pose, self._body, estimate.pose.margin(radius))
+            moves = shunt(trusted, course, radius, most_back, clearance)
             return Manoeuvre(moves, Status.ESCAPING, pose, estimate.time) if moves else None
 
         guard.expect_walls_to_go_on()
         if moves := self._lookout.look_ahead(guard, course):
             return Manoeuvre(moves, Status.LOOKING, pose, estimate.time)
-        if not (moves := shunt(guard, course, radius, min(most_back, self._lookout.most_back(guard)))):
+        if not (moves := shunt(guard, course, radius, min(most_back, self._lookout.most_back(guard)), clearance)):
             return None
         if status is not Status.NO_VIEW or situation.stalled:
             return Manoeuvre(moves, Status.ESCAPING, pose, estimate.time)

@@ -11,7 +11,7 @@ from .moves import Move
 
 AHEAD = np.array([0.25, 0.5])  # radii of the robot, at which the way ahead is tried
 ON_ROUTE = 1.0  # radians
-LOOKS = ((0.6, 0.0), (1.3, 0.4), (math.tau, 0.0))  # radians and metres of each further try to get a view ahead
+LOOKS = ((0.6, 0.0), (2.0, 0.4), (math.tau, 0.0))  # radians and metres of each further try to get a view ahead
 SAME_PLACE = 0.6  # metres, beyond which the tries and the backing are counted anew
 MOST_BACK = 0.25  # metres that the robot may back up out of view, before it has gone ahead as far again
 MOST_BACK_IN_COMPANY = 0.05  # less than anybody keeps from a robot

@@ -13,6 +13,7 @@ from ..status import Status
 APPROACH = 4.0  # the share of what is left that is covered in a second, at the end of a move
 NEAR_ENOUGH = 0.015  # metres
 ALIGNED = 0.025  # radians
+EDGED_ON = 0.08  # metres
 SPARE_TIME = 2.0  # seconds that a move may take beyond three times what it should
 
 
@@ -43,10 +44,12 @@ class Manoeuvre:
         self._began = time
         self._has_turned = False
 
-    @property
-    def is_leaving(self) -> bool:
-        """Whether all that is left is to drive ahead, after a turn."""
-        return self._has_turned and len(self._moves) == 1 and self._moves[-1].ahead > 0
+    def may_hand_over(self, pose: Pose) -> bool:
+        """Whether the controller may drive on from `pose`: the robot is going ahead, and is past what held it."""
+        if not self._moves or self._moves[0].ahead <= 0:
+            return False
+        has_edged_on = self.status is Status.ESCAPING and mounted(inverse(self._start), pose).x > EDGED_ON
+        return self._has_turned or has_edged_on
 
     def command(self, pose: Pose, time: float, pace: Pace) -> Array | None:
         """For a robot that will be at `pose` when the command acts. None once all is done, or overdue."""

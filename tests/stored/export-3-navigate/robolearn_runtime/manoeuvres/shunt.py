@@ -25,6 +25,7 @@ ROOMY = 0.15  # metres around the footprint, from which the controller can take 
 
 # Costs are in metres of route.
 TIGHT_COST = 5.0  # for each metre that is lacking to `ROOMY`
+TURNING_SHARE = 0.88  # of that, which goes by the room around the robot's middle
 ROOM_FIRST = 2.0  # times that on top, among the moves that are worthwhile
 HEADING_COST = 0.4  # for each radian off the route
 TURN_COST = 0.05  # for each radian turned
@@ -56,12 +57,16 @@ class Choices(NamedTuple):
     room: Array  # around the footprint at their end
 
 
-def shunt(leeway: Leeway, course: Course, radius: float, most_back: float) -> list[Move]:
-    """The best moves, or none if none is worthwhile. To turn or back up without a view is the last resort."""
-    first, turn, last, ends, is_clear, room = _choices(leeway, radius, most_back)
+def shunt(leeway: Leeway, course: Course, radius: float, most_back: float, clearance: float) -> list[Move]:
+    """The best moves, or none if none is worthwhile. To turn or back up without a view is the last resort.
+
+    They keep a `clearance` beyond the guard's margins.
+    """
+    first, turn, last, ends, is_clear, room = _choices(leeway, radius, most_back, clearance)
     # A robot that leaves a wall first brings its tail nearer, so room to turn counts for more than room around it.
-    lacking = np.maximum(ROOMY - room, 0) + 2 * np.maximum(radius + ROOMY - course.clearance(ends), 0)
-    tightness = TIGHT_COST * lacking / 3
+    lacks_room = np.maximum(ROOMY - room, 0)
+    lacks_room_to_turn = np.maximum(radius + ROOMY - course.clearance(ends), 0)
+    tightness = TIGHT_COST * (TURNING_SHARE * lacks_room_to_turn + (1 - TURNING_SHARE) * lacks_room)
     effort = EDGING_COST * np.abs(first) + TURN_COST * np.abs(turn) + CREEP_COST * last
     cost = course.distance(ends) + HEADING_COST * np.abs(course.turn_to_route(ends)) + tightness + effort
     cost_of_staying = cost.flat[0]
@@ -80,7 +85,7 @@ def shunt(leeway: Leeway, course: Course, radius: float, most_back: float) -> li
     return []
 
 
-def _choices(leeway: Leeway, radius: float, most_back: float) -> Choices:
+def _choices(leeway: Leeway, radius: float, most_back: float, clearance: float) -> Choices:
     first = np.maximum(radius * FIRST, -most_back)
     last = radius * LAST
     angles = np.outer(SIDES, ANGLES)
@@ -89,12 +94,12 @@ def _choices(leeway: Leeway, radius: float, most_back: float) -> Choices:
     ends = ahead_of(turned[..., TURNS, None], last)
 
     groups = [np.array(leeway.pose), straight, turned, ends]
-    gaps = leeway.gaps(np.hstack([poses.reshape(3, -1) for poses in groups]), ROOMY)
+    gaps = leeway.gaps(np.hstack([poses.reshape(3, -1) for poses in groups]), ROOMY + clearance)
     now, *later = np.split(gaps, np.cumsum([poses.size // 3 for poses in groups[:-1]]))
     going, turning, leaving = (table.reshape(*poses.shape[1:], now.size) for table, poses in zip(later, groups[1:]))
-    straight_is_clear = _keeps_off(going, now, MARGIN)
-    turn_is_clear = _keeps_off(turning, turning[:, :, :1], TURNING_MARGIN)
-    end_is_clear = _keeps_off(leaving, leaving[..., :1, :], MARGIN)
+    straight_is_clear = _keeps_off(going, now, MARGIN + clearance)
+    turn_is_clear = _keeps_off(turning, turning[:, :, :1], TURNING_MARGIN + clearance)
+    end_is_clear = _keeps_off(leaving, leaving[..., :1, :], MARGIN + clearance)
 
     may_begin = np.logical_and.reduce(straight_is_clear & leeway.sees_straight(np.outer(first, ALONG)), 1)
     may_turn = np.logical_and.accumulate(turn_is_clear, -1)[..., TURNS, None]

@@ -63,8 +63,7 @@ def distance_within(free: Mask, most: int) -> Grid:
     It is an exact distance transform that gives up beyond `most`, and so takes a fraction of the time and memory.
     """
     integers = np.uint8 if 2 * most * most < 256 else np.int16
-    along_rows = _distance_along_rows(free, most).astype(integers)
-    along_rows *= along_rows
+    along_rows = np.square(_distance_along_rows(free, most), dtype=integers)
     squares = along_rows.copy()
     for shift in range(1, min(most, len(free))):
         shifted = along_rows + integers(shift * shift)

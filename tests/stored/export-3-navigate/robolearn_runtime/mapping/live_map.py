@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Array, Indices, Mask, Numbers
 from ..sensing.sweep import Sweep
@@ -16,6 +17,7 @@ SIGHT = 6.0  # metres within which scans are mapped
 NEAR = 3.0  # metres within which every scan frees space
 FAR_EVERY = 5  # scans that share out the rows beyond that
 PERSISTENCE = 3  # scans that must see through an obstacle for it to go
+WALL = 0.35  # metres
 DEPTH = 0.3  # of a cell, by which a return is taken deeper: the obstacle lies behind its surface
 
 
@@ -105,6 +107,15 @@ class LiveMap:
 
     def occupied(self, low: Indices, shape: Place) -> Mask:
         return crop(self.evidence, low - self.low, shape, 0) > 0
+
+    def is_part_of_a_wall(self, point: Array) -> bool:
+        """Whether the obstacle at a point [2] goes on unbroken for `WALL` metres, as that of a door's frame does."""
+        half = math.ceil(WALL / self.cell)
+        side = 2 * half + 1
+        things, _ = ndimage.label(self.occupied(cells_at(point, self.cell) - half, (side, side)), np.ones((3, 3)))
+        at_the_point = things[half - 1 : half + 2, half - 1 : half + 2]
+        at_the_rim = np.concatenate([things[[0, -1]], things.T[[0, -1]]])
+        return bool(np.isin(at_the_point[at_the_point > 0], at_the_rim).any())
 
     def known(self, low: Indices, shape: Place) -> Mask:
         return crop(self.seen, low - self.low, shape, False)

@@ -59,10 +59,9 @@ class OccupancyMap(NamedTuple):
 
     def with_unknown_free(self, point: Numbers) -> "OccupancyMap":
         """Its known part and a `point`, with some room around them, in which only the walls are not free."""
-        if self.unknown is None:
-            return self
+        unknown = np.zeros_like(self.free) if self.unknown is None else self.unknown
         frame = Frame(self.resolution, self.origin)
-        known = ~self.unknown
+        known = ~unknown
         rows, columns = ([index, *np.flatnonzero(known.any(axis))] for index, axis in zip(frame.cell_of(point), (1, 0)))
         beyond = math.ceil(EXPLORED_BEYOND / self.resolution)
         low = np.array([min(rows), min(columns)]) - beyond
@@ -71,7 +70,7 @@ class OccupancyMap(NamedTuple):
             raise RobolearnError(f"the way to the goal leads through more than {MOST_CELLS:,} cells")
         x, y = frame.world(corner_of(low, self.resolution)).tolist()
         origin = Pose(x, y, frame.origin.yaw)
-        return OccupancyMap(crop(self.free | self.unknown, low, shape, True), self.resolution, origin)
+        return OccupancyMap(crop(self.free | unknown, low, shape, True), self.resolution, origin)
 
 
 class Frame:

@@ -78,16 +78,17 @@ class Chart:
             self._move_blocks(self.live)
         self.live.stand_at(position, self.size.radius + 2 * self.cell)
         self.live.add(view.sweep, view.fixed)
-        self._note_people(view, pose, body)
+        self._note_people(self.live, view, pose, body)
         self._view = view
         self.scans += 1
 
-    def _note_people(self, view: View, pose: Pose, body: Body) -> None:
+    def _note_people(self, live: LiveMap, view: View, pose: Pose, body: Body) -> None:
         """What may be legs is taken for a person if a given map shows nothing there, and is in doubt without one."""
         posts = view.posts
         self._people = _berths(view.people, BODY_RADIUS, pose, body)
         if self.given is None:
-            self._posts = [] if view.in_a_thicket else _berths(posts, POST_BERTH, pose, body)
+            stands_alone = [not (view.in_a_thicket or live.is_part_of_a_wall(post)) for post in posts.T]
+            self._posts = _berths(posts[:, stands_alone], POST_BERTH, pose, body)
         elif posts.size:
             side = 2 * MAP_ERROR + 1
             corners = cells_at(posts.T, self.cell) - MAP_ERROR

@@ -131,7 +131,11 @@ class Guidance:
     def _floor_from(self, position: Array, has_lidar: bool) -> RoutedFloor | None:
         """A robot with a lidar goes into unknown space, but only for as long as it knows no other way."""
         given = self.given
-        if given is None or self.goal is None or not has_lidar or given.floor.occupancy.unknown is None:
+        if given is None or self.goal is None or not has_lidar:
+            return given
+        if not given.floor.contains(self.goal.next_point):
+            return given.explorable(self.goal.next_point)
+        if given.floor.occupancy.unknown is None:
             return given
         self._known_way_is_shut |= self.planner is not None and self.planner.lost_for > SHUT_AFTER
         if self._known_way_is_shut:

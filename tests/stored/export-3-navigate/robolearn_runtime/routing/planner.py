@@ -21,6 +21,7 @@ from .window import Window, planned_window
 DRIFT = 0.8  # metres from the window's middle at which it is laid anew
 FINE_EVERY = 0.5  # seconds between two plans of the window, with a lidar
 COARSE_EVERY = 1.5  # and of the blocks
+DETOUR = 0.4  # metres by which the route may grow, before the blocks are planned out of turn
 WEDGE_AHEAD = 0.8  # metres along the route within which a gap that stops the robot lies
 FORGET_AFTER = 4.0  # seconds without a route, after which obstacles out of sight are forgotten
 FORGET_AGAIN_AFTER = 10.0  # further seconds
@@ -86,10 +87,13 @@ class Planner:
             self._plan_coarse(position, None)
         elif scanning and coarse_due:
             self._plan_coarse(position, self._coarse)
+        before = self.window
         if drifted:
             self.window = self._planned_window(low)
         elif fine_due:
             self._refresh_window()
+        if scanning and self.window is not before:
+            self._watch_for_detour(before, position)
         if drifted or self._surveyed != self.chart.scans:
             self._survey_room()
         self._watch_way(position)
@@ -158,6 +162,13 @@ class Planner:
         else:
             known = chart.free(window.low, window.free.shape) & chart.live.known(window.low, window.free.shape)
             self.room = clearance_of(known, chart.cell, self._spec.braking_reach, depth=2)
+
+    def _watch_for_detour(self, before: Window, position: Array) -> None:
+        """Where the window has found the way shut, the blocks may know of a better one. The window follows at once."""
+        is_news = self.window.onward is before.onward
+        if is_news and self.window.distance_at(position) > before.distance_at(position) + DETOUR:
+            self._coarse_age = math.inf
+            self._fine_age = FINE_EVERY - 2 * self._period
 
     def _watch_way(self, position: Array) -> None:
         """Without a route under a lidar, first take any gap that fits, and then doubt what is out of sight."""

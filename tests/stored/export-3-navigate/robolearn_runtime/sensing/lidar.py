@@ -16,6 +16,7 @@ from .openings import Openings
 from .scans import Beams, Word
 from .silence import Silence, long_runs
 from .sweep import Rays, Sweep, sweep_of
+from .walls import continued_walls
 
 SCAN_GRACE = 0.3  # seconds by which a scan may be older than a pose, as lidars are slower
 OWN_BODY = 0.01  # a return this close to the footprint is from the robot itself
@@ -108,8 +109,11 @@ class Lidar:
         if self._blind:
             return None
         suspect = hides_things & ~explained & ~beams.hit & ~is_open
-        too_close = self._unlocated(beams, on_robot, suspect) if suspect.any() else np.zeros((2, 0))
-        return Reading(sweep, too_close)
+        if not (suspect.any() and long_runs(suspect).any()):
+            return Reading(sweep, np.zeros((2, 0)))
+        walls = self._walls_too_close(sweep, beams.nearest)
+        suspect &= ~self._towards_near_things(beams, walls)
+        return Reading(sweep, np.hstack([walls, self._unlocated(beams, on_robot, suspect)]))
 
     def _watch_for_failure(self, if_open: Sweep, beams: Beams, pose: Pose, time: float) -> None:
         """Things do not vanish. Where they would have, if silence showed open space, the lidar has failed."""
@@ -148,6 +152,15 @@ class Lidar:
         marked[sectors.astype(int)] = True
         around = ndimage.maximum_filter1d(marked, 2 * round(BESIDE / beams.increment) + 1, mode="wrap")
         return around[: len(beams.ranges)]
+
+    def _walls_too_close(self, sweep: Sweep, nearest: float) -> Array:
+        """Points [2, N] that continue each wall which runs into range_min, as beside a robot that is parked."""
+        at_the_lidar = Pose(*sweep.position, 0.0)
+        walls = continued_walls(sweep.points, sweep.fan, at_the_lidar, nearest + AT_THE_LIMIT, 2 * nearest)
+        sectors, away = sweep.fan.locate(*walls)
+        walls = walls[:, (sweep.fan.reach_in(sectors) == 0) & (away < nearest + AT_THE_LIMIT)]
+        has_ended = (self._body.gap(*walls) < 0).any()  # as the robot stands there
+        return np.zeros((2, 0)) if has_ended else walls
 
     def _unlocated(self, beams: Beams, rays: Rays, suspect: Mask) -> Array:
         """Points [2, N] between the body and range_min, along the `suspect` beams that something may be blocking.

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from .sweep import Sweep
 
 BREAK = 0.06  # metres between two neighbouring returns, from which they lie on different things
 BREAK_WIDTHS = 2.0  # and so many widths of a beam on top
-WALL = 0.6  # metres across a line that can hide a person
-HIDING = 0.6  # metres by which the next return must lie farther
+PERSON_SIZED = 0.75  # metres across a line
+SKIPPED = 2  # beams in a row without a return, which went between two things if those are small
+SMALL = 0.55  # metres across both
 
 
 class Segments(NamedTuple):
@@ -25,17 +26,26 @@ class Segments(NamedTuple):
         points = sweep.points
         begins = np.ones(len(sweep.ranges), bool)
         begins[1:] = np.hypot(*(points[:, 1:] - points[:, :-1])) > BREAK + BREAK_WIDTHS * sweep.widths[1:]
+        lines = cls._begun_at(begins, points)
+        between_legs = (sweep.beams[1:] - sweep.beams[:-1] > SKIPPED) & (lines.extent < SMALL)[lines.of_return[1:]]
+        if not (between_legs & ~begins[1:]).any():
+            return lines
+        begins[1:] |= between_legs
+        return cls._begun_at(begins, points)
+
+    @classmethod
+    def _begun_at(cls, begins: Mask, points: Array) -> "Segments":
         first = np.flatnonzero(begins)
         extent = np.hypot(*(np.maximum.reduceat(points, first, 1) - np.minimum.reduceat(points, first, 1)))
         return cls(np.cumsum(begins) - 1, first, extent)
 
-    def corners(self, sweep: Sweep) -> Array:
-        """The ends [2, N] of the long lines behind which there is room to hide."""
-        last = np.append(self.first[1:], len(sweep.ranges))[: len(self.first)] - 1
-        is_wall = self.extent > WALL
-        ends = np.concatenate([self.first[is_wall], last[is_wall]])
-        beyond = sweep.ranges.take(np.concatenate([self.first[is_wall] - 1, last[is_wall] + 1]), mode="wrap")
-        return sweep.points[:, ends[beyond > sweep.ranges[ends] + HIDING]]
+    def bulge(self, sweep: Sweep) -> Array:
+        """How far the mean of each line's returns lies off the straight line between its ends [K]."""
+        counts = np.diff(self.first, append=len(sweep.ranges))
+        start = sweep.points[:, self.first]
+        along_x, along_y = sweep.points[:, self.first + counts - 1] - start
+        mean_x, mean_y = self.total(sweep.points) / counts - start
+        return np.abs(along_x * mean_y - along_y * mean_x) / np.hypot(along_x, along_y).clip(1e-6)
 
     def total(self, values: Array) -> Array:
         """The sum [..., K] of `values` [..., M] over each line."""

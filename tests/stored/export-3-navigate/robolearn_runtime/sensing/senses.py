@@ -13,11 +13,16 @@ from ..options import Options
 from ..surroundings import Scan
 from ..tracking.tracker import Tracker
 from .alignment import Alignment
-from .legs import NO_LEGS, legs_in
+from .carts import Carts
+from .company import Company
+from .hazards import Hazards
+from .legs import NO_LEGS, NOWHERE, legs_in
 from .lidar import Lidar, oldest_scan
 from .people import People
+from .returns import KeptReturns
 from .scans import Beams, beams_of
 from .segments import Segments
+from .shadows import shadow_edges
 from .sightings import Sightings
 from .sweep import Sweep
 
@@ -38,12 +43,11 @@ class View(NamedTuple):
     people: Array  # [2, N] who stand, by their legs
     posts: Array  # [2, N] things that may be somebody's legs or may not
     in_a_thicket: bool  # of such things
-    corners: Array  # [2, N] from behind which somebody may step out
 
     def placed(self, origin: Pose) -> "View":
         """This view in a frame in which the origin of its own lies at `origin`."""
-        people, posts, corners = (placed(origin, places) for places in (self.people, self.posts, self.corners))
-        return View(self.sweep.placed(origin), self.fixed, people, posts, self.in_a_thicket, corners)
+        people, posts = (placed(origin, places) for places in (self.people, self.posts))
+        return self._replace(sweep=self.sweep.placed(origin), people=people, posts=posts)
 
 
 class Senses:
@@ -58,6 +62,10 @@ class Senses:
         self.lidar.reset()
         self.alignment.forget_scans()
         self.sightings = Sightings(self._body)
+        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False, in_close_company=False)
+        self._returns = KeptReturns(self._body)
+        self._carts = Carts()
+        self._company = Company(self._body.radius)
         self.tracker = Tracker()
         self.people = People()
         self._legs = NO_LEGS
@@ -79,27 +87,45 @@ class Senses:
         time = stamp + middle - self.alignment.lateness
         pose = Pose(*estimate.outlook().at(np.array(time)).tolist())
         motion = _motion_during(beams, time - middle, pose, estimate)
-        if (reading := self.lidar.read(beams, motion, pose, self.sightings.still_returns, time)) is None:
+        if (reading := self.lidar.read(beams, motion, pose, self._returns.still, time)) is None:
             return None
         pose = self._aligned(reading.sweep, stamp + middle, pose, estimate)
         time = stamp + middle - self.alignment.lateness
         sweep = reading.sweep.placed(pose)
         segments = Segments.of(sweep)
         fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
+        self.lidar.note_returns(sweep.points, fixed)
+        self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
+        self._look_for_movers(sweep, segments, moved, time)
+
+        bridged = sweep._replace(fan=sweep.fan.bridged())
+        self.sightings.add(bridged, pose, stamp)
+        self._returns.add(bridged, moved, pose, stamp, beams.nearest)
+        self.hazards = Hazards(
+            returns=self._returns.points,
+            too_close=placed(pose, reading.too_close),
+            people=self.people.places,
+            shadows=NOWHERE if self.people.in_a_thicket else shadow_edges(bridged.fan),
+            carts=self._carts.points,
+            in_company=self._company.is_near,
+            in_close_company=self._company.is_close,
+        )
+        self.view = self._view_of(sweep, fixed)
+        return self.view
+
+    def _look_for_movers(self, sweep: Sweep, segments: Segments, moved: Mask, time: float) -> None:
+        self._carts.update(sweep, segments, moved, time)
         if moved.any() or time - self._legs_at > STANDING_EVERY:
             self._legs = legs_in(sweep, segments, moved)
             self._legs_at = time
             self.people.update(sweep, self._legs, time)
+
+    def _view_of(self, sweep: Sweep, fixed: Mask) -> View:
         legs = self._legs
-        self.sightings.add(sweep, moved, pose, stamp, beams.nearest)
-        self.sightings.too_close = placed(pose, reading.too_close)
-        self.sightings.people = self.people.places
-        self.lidar.note_returns(sweep.points, fixed)
         in_a_thicket = self.people.in_a_thicket
         posts = np.hstack([legs.posts, legs.pairs]) if in_a_thicket else legs.posts
-        standing = self.tracker.untracked(self.people.places)
-        self.view = View(sweep, fixed, standing, self.tracker.untracked(posts), in_a_thicket, segments.corners(sweep))
-        return self.view
+        standing = self.tracker.untracked(self.hazards.people)
+        return View(sweep, fixed, standing, self.tracker.untracked(posts), in_a_thicket)
 
     def _aligned(self, sweep: Sweep, stamp: float, pose: Pose, estimate: StateEstimate) -> Pose:
         """The robot's `pose` at a `sweep` in its own frame, put right by what the earlier scans show."""
@@ -109,6 +135,7 @@ class Senses:
         if abs(change) > MISLEADING:
             self.tracker.drop_tracks()
             self.people = People()
+            self._carts = Carts()
         corrected = self.alignment.corrected(sweep, stamp, pose)
         if corrected != pose:
             estimate.correct_trail(pose, corrected)

@@ -20,6 +20,7 @@ AT_THE_LIMIT = 0.9  # of the stated reach: the same, for a beam that has yet to 
 STRAIGHT_AHEAD = math.radians(20)  # to either side, where no sensible lidar is masked
 AHEAD = math.radians(80)  # and where it has no wide mask
 WIDE_OPEN = math.radians(120)
+MASK_EDGE = 1  # degrees within which a beam that works and a masked one are not told apart
 MOSTLY = 0.5  # of the beams
 AROUND_A_FAILURE = 30  # degrees to either side, in which silent beams lose their credit too
 
@@ -73,7 +74,8 @@ class Silence:
         ahead = forwardness > math.cos(AHEAD)
         works = self._trusted[degrees]
         at_the_limit = silent & _beside(beams.ranges > AT_THE_LIMIT * beams.reach)
-        gives_out = silent & works & _beside(beams.ranges > FADING * min(beams.reach, SURE_REACH))
+        surely_works = ndimage.minimum_filter1d(self._trusted, 2 * MASK_EDGE + 1, mode="wrap")[degrees]
+        gives_out = silent & surely_works & _beside(beams.ranges > FADING * min(beams.reach, SURE_REACH))
         self._learn_words(beams, gives_out | (at_the_limit & ahead), silent & works)
 
         says_far = silent & self._says_far(beams)

@@ -12,6 +12,7 @@ from ..geometry import ORIGIN, Pose, mounted, placed
 from .scans import Beams
 
 GAP = 7  # sectors
+DROPPED = 5  # so many sectors that dropped beams leave dark are bridged, as nothing that matters is so thin
 
 
 class Fan(NamedTuple):
@@ -38,6 +39,12 @@ class Fan(NamedTuple):
         sectors, away = self.locate(x, y)
         return self.reach_in(sectors) - away
 
+    def bridged(self) -> "Fan":
+        """With the narrow dark gaps closed that dropped beams leave."""
+        widened = ndimage.maximum_filter1d(self.free, DROPPED, mode="wrap")
+        closed = ndimage.minimum_filter1d(widened, DROPPED, mode="wrap")
+        return self._replace(free=np.where(self.free > 0, self.free, closed))
+
     def narrowed(self, angle: float) -> "Fan":
         """Only the free space that holds if the scan is turned by up to `angle`."""
         shows = self.free > 0
@@ -54,6 +61,7 @@ class Sweep(NamedTuple):
     points: Array  # [2, M]
     ranges: Array  # [M]
     beams: Indices  # [M]
+    seam: Indices  # the sectors of a moving lidar's first and last beams, between which it may have missed a thing
 
     @property
     def position(self) -> tuple[float, float]:
@@ -98,13 +106,15 @@ def sweep_of(beams: Beams, rays: Rays, mounting: Pose, hit: Mask, is_open: Mask)
     count = max(round(math.tau / beams.increment), len(ranges))
     fan = Fan(pose, beams.increment, np.zeros(count, np.float32))
     _, origins = rays.origins.shape
+    seam = np.zeros(0, int)
     if origins == 1:
         fan.free[: len(ranges)] = ranges
     else:
         fan = _regridded(fan, rays.ends(np.where(ranges > 0, ranges, 1.0)), ranges > 0, is_open, beams.reach)
+        seam = fan.locate(*rays.ends(beams.reach)[:, [0, -1]])[0] % count
     between_beams = np.minimum(fan.free, np.concatenate([fan.free[1:], fan.free[:1]]))
     returns = np.flatnonzero(hit)
-    return Sweep(fan._replace(free=between_beams), beams.reach, ends[:, returns], ranges[returns], returns)
+    return Sweep(fan._replace(free=between_beams), beams.reach, ends[:, returns], ranges[returns], returns, seam)
 
 
 def _regridded(fan: Fan, ends: Array, shows: Mask, is_open: Mask, reach: float) -> Fan:

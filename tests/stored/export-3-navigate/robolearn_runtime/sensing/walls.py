@@ -14,15 +14,18 @@ STRAIGHT = 0.025  # metres by which they may scatter about a line
 SPACING = 0.02  # metres between the points that stand for the rest of the wall
 
 
-def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float) -> Array:
-    """Points [2, N] that continue each straight surface whose `returns` [2, M] end with the view, near a `pose`."""
+def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float, length: float) -> Array:
+    """Points [2, N] that continue each straight surface by a `length`.
+
+    Those count whose `returns` [2, M] end with the view, `within` so many metres of a `pose`.
+    """
     near = returns[:, np.hypot(*(returns.T - pose.position).T) < within]
     sectors, _ = fan.locate(*near)
     beyond = np.arange(1, math.ceil(DARK / fan.increment))[:, None]
-    ends_the_view = [~fan.free.take(sectors + side * beyond, mode="wrap").any(0) for side in (-1, 1)]
+    right, left = (fan.free.take(sectors + side * beyond, mode="wrap").max(0, initial=0) for side in (-1, 1))
 
     found = [np.zeros((2, 0))]
-    for end in near[:, np.logical_or(*ends_the_view)].T:
+    for end in near[:, np.minimum(right, left) == 0].T:
         surface = returns[:, np.hypot(*(returns.T - end).T) < SURFACE]
         if np.hypot(*np.ptp(surface, axis=1)) < 0.8 * SURFACE:
             continue
@@ -31,5 +34,5 @@ def continued_walls(returns: Array, fan: Fan, pose: Pose, within: float) -> Arra
         middle = surface.mean(1)
         if scatter < STRAIGHT**2:
             onward = direction * np.sign(direction @ (end - middle))
-            found.append(middle[:, None] + np.outer(onward, np.arange(0, within, SPACING)))
+            found.append(middle[:, None] + np.outer(onward, np.arange(0, SURFACE / 2 + length, SPACING)))
     return np.hstack(found)

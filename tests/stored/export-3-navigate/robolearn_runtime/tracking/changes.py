@@ -1,13 +1,15 @@
 """Which returns of a scan have moved. A mover shows by standing where space was seen free, or by receding from where
 it stood."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Array, Indices, Mask
-from ..sensing.segments import Segments
+from ..sensing.segments import PERSON_SIZED, Segments
 from ..sensing.sweep import Fan, Sweep
 from .tracks import FARTHEST
 
@@ -15,10 +17,12 @@ KEPT = 60  # scans
 COMPARED = (0.2, 0.5, 1.0)  # seconds back to the scans that a new one is compared with
 MOVED = 0.1  # metres from an earlier scan beyond which a return has moved
 STILL = 0.05  # and within which it stood
+LONG_AGO = 0.4  # seconds back, from which to be in the same place is to have stood
 LONGEST_STRIDE = 0.5  # metres by which a mover may recede between two compared scans
 SWAY = 0.02  # radians by which the poses of two scans may disagree
+DARK = 7  # sectors in a row that show nothing, and so are not dropped beams
+BESIDE_THE_DARK = 0.08  # radians
 SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
-PERSON_SIZED = 0.75  # metres across an unbroken line of returns
 WIDE = 1.3  # metres across, beyond which an unbroken line of returns is no person, nor two
 LEAST_OF_WIDE = 0.2  # metres of such a line that must have moved
 SHAKEN = 0.15  # the share of all such lines that may have moved, before the pose is blamed
@@ -33,7 +37,7 @@ class Returns(NamedTuple):
     widths: Array  # [N] of each beam where it ends
     moved: Mask  # [N]
     moving: Mask  # [N] whether it has moved, or lies on a small thing that has
-    background: Mask  # [N] whether it is no mover's: it stood in all the earlier scans, or on something large
+    background: Mask  # [N] whether it is no mover's: it stood there before, or lies on something large
 
 
 class Earlier(NamedTuple):
@@ -59,11 +63,12 @@ class ScanHistory:
 
         earlier = self._compared_at(time)
         moved = np.zeros(len(numbers), bool)
-        stood = np.full(len(numbers), bool(earlier))
+        stood = np.zeros(len(numbers), bool)
         for old in earlier:
             sectors, away = old.fan.locate(*points)
             moved |= old.surely_free.reach_in(sectors) - away > least
-            stood &= np.abs(old.fan.reach_in(sectors) - away + 0.01) < STILL + doubt / 2
+            if time - old.time > LONG_AGO:  # a walker may have hidden it in some of the scans
+                stood |= np.abs(old.fan.reach_in(sectors) - away + 0.01) < STILL + doubt / 2
         if len(self._scans) > 1:
             moved |= _receded(earlier[-1].points, latest, least)
         self._scans.append(latest)
@@ -106,7 +111,16 @@ def _receded(were: Array, latest: Earlier, least: float) -> Mask:
 
 
 def _surely_free(sweep: Sweep, sway: float) -> Fan:
-    """A beam without a return proves little far out, where a dark or slanting surface sends nothing back."""
+    """A beam without a return proves little far out, where a dark or slanting surface sends nothing back.
+
+    Nor does one beside the seam, or beside a dark sector, which may hold a thing that is too close to be measured.
+    """
     free = sweep.fan.free
     shortened = np.where(free < np.float32(sweep.reach), free, np.float32(SURE_REACH * sweep.reach))
-    return sweep.fan._replace(free=shortened).narrowed(sway)
+    fan = sweep.fan._replace(free=shortened).narrowed(sway)
+    is_dark = ndimage.maximum_filter1d(free, DARK, mode="wrap") == 0
+    is_dark[sweep.seam] = True
+    if is_dark.any():
+        beside = DARK + 2 * math.ceil(BESIDE_THE_DARK / fan.increment)
+        fan.free[ndimage.maximum_filter1d(is_dark, beside, mode="wrap")] = 0
+    return fan

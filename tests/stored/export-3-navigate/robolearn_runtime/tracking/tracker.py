@@ -61,6 +61,10 @@ class Tracker:
         """Where proven movers have lately come to rest [2, N]."""
         self._paused_at: Array = np.zeros(0)
 
+    @property
+    def has_movers(self) -> bool:
+        return bool((self._notes.moves >= REPORTED).any())
+
     def forget_scans(self) -> None:
         """The earlier scans no longer fit the coming ones."""
         self._history = ScanHistory()
