@@ -34,9 +34,11 @@ def match_ranks(graph: "GraphProto") -> None:
         for place, name in enumerate(node.input):
             if name not in constants or len(constants[name].dims) >= rank:
                 continue
-            node.input[place] = lifted_name = f"{name}/{rank}"
+            lifted_name = f"{name}/{rank}"
+            node.input[place] = lifted_name
             if lifted_name not in constants:
-                constants[lifted_name] = lifted = graph.initializer.add()
+                lifted = graph.initializer.add()
+                constants[lifted_name] = lifted
                 lifted.CopyFrom(constants[name])
                 lifted.name = lifted_name
                 lifted.dims[:] = [1] * (rank - len(lifted.dims)) + list(lifted.dims)

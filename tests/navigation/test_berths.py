@@ -69,7 +69,7 @@ def test_a_narrow_cart_is_told_from_a_person_by_its_flat_face(shape, is_cart):
 def test_legs_are_told_apart_with_nothing_behind_them(distance):
     sweep = sweep_of_scan(scan_of(legs_of(Pose(distance, 0, 0), 0), (0, 0, 0)), (0, 0, 0))
     legs = legs_in(sweep, Segments.of(sweep), np.zeros(len(sweep.ranges), bool))
-    assert legs.pairs.T == pytest.approx(np.array([[distance, 0]]), abs=0.05)
+    assert legs.pairs.ravel() == pytest.approx((distance, 0), abs=0.05)
 
 
 def test_the_tail_is_not_swung_fast_just_after_somebody_has_passed_out_of_view():
