@@ -22,7 +22,7 @@ from .options import Options
 from .routing.chart import Chart
 from .routing.guidance import Goal, Guidance
 from .routing.planner import Planner
-from .sensing.senses import Senses
+from .sensing.senses import MISLEADING, Senses
 from .separation import speed_among_people, speed_within_reach
 from .spec import NavigationSpec, Spec
 from .status import Status
@@ -73,12 +73,15 @@ class Navigator(Surroundings):
         self._situation = None
         if self.senses.lidar.in_use and estimate.pose.take_jump():  # the live map was drawn from poses that are gone
             self.guidance.forget_scans()
+        lateness = self.senses.stamps.lateness
         if scan is None or (view := self.senses.see(scan, age, estimate, options)) is None:
             return
         position = estimate.pose.motion[POSITION]
         chart = self.guidance.chart_at(position, has_lidar=True)
         origin = _trail_origin(chart, estimate)
         chart.see(view.placed(origin), mounted(origin, estimate.trail.latest), self._body)
+        if abs(self.senses.stamps.lateness - lateness) > MISLEADING:  # the earlier scans were drawn in wrong places
+            chart.forget_unseen_obstacles()
 
     def scene(
         self, motions: Array, estimate: StateEstimate, options: Options, recovery: RecoveryState

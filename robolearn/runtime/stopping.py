@@ -40,9 +40,8 @@ class Brakes:
         self._gain = robot.gain
         self._model = robot.model
         self._rate = robot.model.rate.ravel()
-        strength = robot.gain * robot.acceleration
-        self._speeding_up = robot.model.ramp.ravel() * np.maximum(strength, 1)
-        self._slowing_down = BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(strength, 1)
+        self._speeding_up = robot.model.ramp.ravel() * np.maximum(robot.gain * robot.acceleration, 1)
+        self._slowing_down = BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(robot.gain * robot.least_acceleration, 1)
 
         self._excess = np.array([_excess_speed(estimate), 0])
         self._velocity = outlook.velocity + self._excess

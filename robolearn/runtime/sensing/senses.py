@@ -12,7 +12,6 @@ from ..geometry import Pose, inverse, placed
 from ..options import Options
 from ..surroundings import Scan
 from ..tracking.tracker import Tracker
-from .alignment import Alignment
 from .carts import Carts
 from .company import Company
 from .hazards import Hazards
@@ -24,6 +23,8 @@ from .scans import Beams, beams_of
 from .segments import Segments
 from .shadows import shadow_edges
 from .sightings import Sightings
+from .slip import Slip
+from .stamps import Stamps
 from .sweep import Sweep
 
 TYPICAL_RANGE = 3.0  # metres to a return, at which the doubt in a scan's pose is judged
@@ -54,13 +55,14 @@ class Senses:
     def __init__(self, body: Body) -> None:
         self._body = body
         self.lidar = Lidar(body)
-        self.alignment = Alignment()
+        self.stamps = Stamps()
         self.reset()
 
     def reset(self) -> None:
         """Forget what the scans have shown, but not what they have shown of the lidar."""
         self.lidar.reset()
-        self.alignment.forget_scans()
+        self.stamps.forget_scans()
+        self._slip = Slip()
         self.sightings = Sightings(self._body)
         self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False, in_close_company=False)
         self._returns = KeptReturns(self._body)
@@ -84,13 +86,13 @@ class Senses:
         if estimate.time - self.lidar.scanned_at > oldest_scan(options):
             return None
 
-        time = stamp + middle - self.alignment.lateness
+        time = stamp + middle - self.stamps.lateness
         pose = Pose(*estimate.outlook().at(np.array(time)).tolist())
         motion = _motion_during(beams, time - middle, pose, estimate)
         if (reading := self.lidar.read(beams, motion, pose, self._returns.still, time)) is None:
             return None
         pose = self._aligned(reading.sweep, stamp + middle, pose, estimate)
-        time = stamp + middle - self.alignment.lateness
+        time = stamp + middle - self.stamps.lateness
         sweep = reading.sweep.placed(pose)
         segments = Segments.of(sweep)
         fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
@@ -129,14 +131,17 @@ class Senses:
 
     def _aligned(self, sweep: Sweep, stamp: float, pose: Pose, estimate: StateEstimate) -> Pose:
         """The robot's `pose` at a `sweep` in its own frame, put right by what the earlier scans show."""
-        if change := self.alignment.check_stamp(sweep, stamp, estimate.outlook()):
-            pose = Pose(*estimate.outlook().at(np.array(stamp - self.alignment.lateness)).tolist())
+        believed = self.stamps.lateness
+        self.stamps.check(sweep, stamp, estimate.outlook(), estimate.time - estimate.age)
+        if change := self.stamps.lateness - believed:
+            pose = Pose(*estimate.outlook().at(np.array(stamp - self.stamps.lateness)).tolist())
             self.tracker.forget_scans()
+            self._slip = Slip()
         if abs(change) > MISLEADING:
             self.tracker.drop_tracks()
             self.people = People()
             self._carts = Carts()
-        corrected = self.alignment.corrected(sweep, stamp, pose)
+        corrected = self._slip.corrected(sweep, stamp, pose)
         if corrected != pose:
             estimate.correct_trail(pose, corrected)
         return corrected
