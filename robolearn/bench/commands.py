@@ -19,8 +19,12 @@ MEASURES = "process.json"
 def measured(command: str, overrides: Sequence[str], out: Path, threads: int | None) -> Plain:
     """The command's results, with `process_seconds` and `memory_mb`. One that finished earlier is not run again."""
     if not (out / MEASURES).exists():
-        if (out / MANIFEST).exists():  # it finished, but the benchmark was stopped before it noted the time
-            shutil.rmtree(out)
+        begun = out.with_name(f"{out.name}.begun")
+        if (out / MANIFEST).exists():
+            if not begun.exists():
+                raise OSError(f"{out} holds results that the benchmark did not make; move them elsewhere")
+            shutil.rmtree(out)  # it finished, but the benchmark was stopped before it noted the time
+        begun.touch()
         environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
         arguments = [sys.executable, "-m", f"robolearn.{command}", *overrides, f"out={out}"]
         with tempfile.TemporaryFile("w+") as messages:
@@ -34,4 +38,5 @@ def measured(command: str, overrides: Sequence[str], out: Path, threads: int | N
                 raise OSError(f"{command} {' '.join(overrides)} failed: {last_line}")
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         (out / MEASURES).write_text(json.dumps({"process_seconds": round(seconds, 2), "memory_mb": round(megabytes)}))
+        begun.unlink()
     return dict(json.loads((out / RESULTS).read_bytes()) | json.loads((out / MEASURES).read_bytes()))

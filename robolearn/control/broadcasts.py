@@ -30,7 +30,10 @@ def match_ranks(graph: "GraphProto") -> None:
     constants = {constant.name: constant for constant in graph.initializer}
     ranks = {value.name: len(value.type.tensor_type.shape.dim) for value in graph.value_info}
     for node in graph.node:
-        rank = ranks.get(node.output[0], 0) if node.op_type in ELEMENTWISE else 0
+        if node.op_type not in ELEMENTWISE:
+            continue
+        (result,) = node.output
+        rank = ranks.get(result, 0)
         for place, name in enumerate(node.input):
             if name not in constants or len(constants[name].dims) >= rank:
                 continue

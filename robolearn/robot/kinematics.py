@@ -9,7 +9,8 @@ from robolearn.runtime.geometry import advanced
 
 def step_at(velocity: Tensor, period: float) -> Tensor:
     """The step [..., 3, B] of a robot that goes at `velocity` [..., 2, B] for one period and does not slip."""
-    return torch.tensor([[period, 0], [0, 0], [0, period]]) @ velocity
+    ahead, turn = (period * velocity).unbind(-2)
+    return torch.stack([ahead, torch.zeros_like(ahead), turn], -2)
 
 
 def stepped(robot: Robot, step: Tensor, velocity: Tensor) -> Robot:

@@ -45,9 +45,13 @@ class Navigator(Surroundings):
         self.senses = Senses(self._body)
         self.guidance = Guidance(spec, navigation)
         self._stalled = Headway(metres=0.1, patience=1.5, angle=0.5)
-        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)  # which no stop in between excuses
+        """Calls for a manoeuvre. It begins anew after any stop, and runs more slowly among people."""
+        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)
+        """Calls for a status that says that the robot stands. Nothing excuses it."""
         self._wedged = Headway(metres=0.7, patience=6.0)
+        """Calls for another route."""
         self._stuck = Headway(metres=0.5, patience=STUCK_AFTER)
+        """Ends the episode."""
         self.reset(None)
 
     def reset(self, context: Sequence[float] | None) -> None:

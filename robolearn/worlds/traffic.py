@@ -1,4 +1,4 @@
-"""Bystanders, carts and doors. Each follows a path at its own time, and never moves into the robot."""
+"""Bystanders, carts and doors. Each follows a path at its own time, and never moves into the robot or into another."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ STANCE = 0.1  # metres from a person's centre to each leg's side
 SWING = 0.2  # and how far a leg swings
 COURTESY = 0.1  # metres from the robot or another thing at which a thing stops
 FAR_OFF = 0.5  # metres
-PATIENCE = 3.0  # seconds after which it turns back from the robot, or pushes past the other thing
+PATIENCE = 3.0  # seconds after which it turns back
 
 
 class Progress(Table[Array]):
@@ -109,13 +109,11 @@ def advanced(
         others = [(other, other.pose(at)) for other, at in zip(things, later.time) if other is not thing]
         way = [robot, mounted(robot, (speed * thing.foresight, 0, 0))]
         gaps_now, gaps = (thing.gaps(thing.pose(at), way, body, others) for at in (time, onward))
-        at_its_place, in_its_way, *at_others = gaps < np.minimum(gaps_now, COURTESY)
-        at_the_robot = at_its_place or in_its_way
-        is_patient = progress.waited[number] < PATIENCE
-        later.waited[number] = (progress.waited[number] + seconds) * (at_the_robot or any(at_others))
-        if at_the_robot and not is_patient:
+        is_held = (gaps < np.minimum(gaps_now, COURTESY)).any()
+        later.waited[number] = (progress.waited[number] + seconds) * is_held
+        if not is_held:
+            later.time[number] = onward
+        elif progress.waited[number] >= PATIENCE:
             later.turned_back[number] = 1 - progress.turned_back[number]
             later.waited[number] = 0
-        elif not at_the_robot and not (any(at_others) and is_patient):
-            later.time[number] = onward
     return later

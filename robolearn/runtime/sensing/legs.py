@@ -36,8 +36,8 @@ NO_LEGS = Legs(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, strays=0)
 
 def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     """`moved` [M] marks the returns that lie where they did not before."""
-    counts = np.diff(segments.first, append=len(sweep.ranges))
-    ranges = segments.total(sweep.ranges) / counts
+    counts = segments.counts
+    ranges = segments.mean(sweep.ranges)
     is_larger = segments.extent + ranges * sweep.fan.increment >= TOUCHING_LEGS
     larger = sweep.points[:, is_larger[segments.of_return]]
     small = np.flatnonzero(~is_larger & (counts > 1) & (ranges < NEAR))  # one return alone is an edge
@@ -50,8 +50,8 @@ def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     free_left = _goes_past(sweep, last, 1)
     widths = (sweep.beams[last] - sweep.beams[first] + 1) * sweep.fan.increment * ranges[small]
     is_whole = free_right & free_left & (widths > min(LEG_WIDTHS))
-    has_moved = (segments.total(moved.astype(float)) > counts / 2)[small] & (widths > min(LEG_WIDTHS))
-    means = (segments.total(sweep.points) / counts)[:, small]
+    has_moved = (segments.mean(moved.astype(float))[small] > 0.5) & (widths > min(LEG_WIDTHS))
+    means = segments.mean(sweep.points)[:, small]
     outward = means - np.array(sweep.position)[:, None]
     centres = means + outward * (LEG_DEPTH / np.hypot(*outward))
 

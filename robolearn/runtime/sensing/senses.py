@@ -13,7 +13,7 @@ from ..options import Options
 from ..surroundings import Scan
 from ..tracking.tracker import Tracker
 from .carts import Carts
-from .company import Company
+from .company import Company, Presence
 from .hazards import Hazards
 from .legs import NO_LEGS, NOWHERE, legs_in
 from .lidar import Lidar, oldest_scan
@@ -64,7 +64,7 @@ class Senses:
         self.stamps.forget_scans()
         self._slip = Slip()
         self.sightings = Sightings(self._body)
-        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False, in_close_company=False)
+        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, Presence())
         self._returns = KeptReturns(self._body)
         self._carts = Carts()
         self._company = Company(self._body.radius)
@@ -97,7 +97,7 @@ class Senses:
         segments = Segments.of(sweep)
         fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
         self.lidar.note_returns(sweep.points, fixed)
-        self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
+        company = self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
         self._look_for_movers(sweep, segments, moved, time)
 
         bridged = sweep._replace(fan=sweep.fan.bridged())
@@ -109,8 +109,7 @@ class Senses:
             people=self.people.places,
             shadows=NOWHERE if self.people.in_a_thicket else shadow_edges(bridged.fan),
             carts=self._carts.points,
-            in_company=self._company.is_near,
-            in_close_company=self._company.is_close,
+            company=company,
         )
         self.view = self._view_of(sweep, fixed)
         return self.view
