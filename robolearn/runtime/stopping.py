@@ -47,7 +47,9 @@ class Brakes:
         self._model = robot.model
         self._rate = robot.model.rate.ravel()
         self._speeding_up = robot.model.ramp.ravel() * np.maximum(robot.gain * robot.acceleration, 1)
-        self._slowing_down = BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(robot.gain * robot.least_acceleration, 1)
+        self._slowing_down = (
+            BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(robot.gain * robot.least_acceleration, 1)
+        )
 
         self._excess = np.array([_excess_speed(estimate), 0])
         self._velocity = outlook.velocity + self._excess

@@ -6,6 +6,7 @@ from helpers import NAVIGATOR, QUICK_ARGUMENTS, command, results_of
 
 from robolearn import Disc
 from robolearn.bench.barn import cylinder_worlds
+from robolearn.bench.commands import measured
 from robolearn.bench.crossing import cross
 from robolearn.config.bench import BenchSettings, SuiteSettings
 from robolearn.formats.runs import load_run
@@ -35,6 +36,13 @@ def test_we_and_mppi_get_round_a_row_of_cylinders():
         crossing = cross(run, cylinder_worlds(run.controller.task, worlds), 1, driver)
         assert crossing["successes"] == 1
         assert 5 < crossing["mean_time"] < 14
+
+
+def test_results_that_the_benchmark_did_not_make_are_never_removed():
+    shutil.copytree(NAVIGATOR, "mine")
+    with pytest.raises(OSError, match="did not make"):
+        measured("train", [], Path("mine"), threads=1)
+    assert results_of("mine") == results_of(NAVIGATOR)
 
 
 def test_a_run_that_no_suite_has_timed_is_left_alone(monkeypatch):

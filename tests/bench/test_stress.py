@@ -10,10 +10,13 @@ from robolearn.config.commands import DriveSettings
 from robolearn.config.schema import build
 from robolearn.formats.runs import load_run
 from robolearn.formats.simulated import simulated_recipe
+from robolearn.runtime.body import Body
+from robolearn.runtime.geometry import Pose
 from robolearn.runtime.guard import Guard, Guarded
 from robolearn.runtime.navigator import Navigator
 from robolearn.runtime.status import Status
 from robolearn.runtime.surroundings import Steering
+from robolearn.worlds import traffic
 
 RUN = load_run(NAVIGATOR)
 PLAIN = {"map": "building", "sensing": "lidar_and_map", "seed": 3}
@@ -50,6 +53,19 @@ def test_the_judges_find_a_robot_that_drives_into_a_wall_or_stands_in_silence(mo
     monkeypatch.setattr(Navigator, "steer", lambda *_: Steering(np.zeros(2), Status.DRIVING))
     monkeypatch.setattr(stress, "_has_ended", lambda statuses, steps: len(statuses) > 55)
     assert stress.judge(RUN, RUN.policy(), PLAIN | {"robot": {"lidar": {"beams": 90}}}).silent_stand > 5
+
+
+def test_a_bystander_and_a_cart_turn_back_from_each_other():
+    along = np.linspace(0, 4, 41)
+    bystander = traffic.Thing(np.outer(along, (1, 0, 0)))
+    cart = traffic.Thing(np.outer(4 - along, (1, 0, 0)), size=(1.0, 0.6))
+    progress = traffic.Progress(np.zeros((traffic.Progress.size, 2)))
+    apart = []
+    for _ in range(100):
+        progress = traffic.advanced([bystander, cart], progress, 0.1, Pose(0, 9, 0), 0.0, Body([], 0.3))
+        apart.append(cart.pose(progress.time[1]).x - bystander.pose(progress.time[0]).x)
+    assert 0.75 < min(apart) < 1.1
+    assert max(apart[50:]) > 3
 
 
 def test_drive_refuses_flaws_that_contradict_each_other():

@@ -72,6 +72,15 @@ def test_legs_are_told_apart_with_nothing_behind_them(distance):
     assert legs.pairs.ravel() == pytest.approx((distance, 0), abs=0.05)
 
 
+@pytest.mark.parametrize("bearing", [0.5, 0.8, 1.0])
+def test_the_legs_of_somebody_who_leans_on_a_wall_are_found(bearing):
+    pose = (-1.2 * math.cos(bearing), 1.2 * math.sin(bearing), -bearing)
+    wall = Box(0.39, 0, 0.5, 6)
+    sweep = sweep_of_scan(scan_of([wall, *legs_of(Pose(0, 0, 0), 0)], pose), pose)
+    legs = legs_in(sweep, Segments.of(sweep), np.zeros(len(sweep.ranges), bool))
+    assert legs.pairs.ravel() == pytest.approx((0, 0), abs=0.05)
+
+
 def test_the_tail_is_not_swung_fast_just_after_somebody_has_passed_out_of_view():
     def front_half(scan):
         bearings = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))

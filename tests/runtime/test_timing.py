@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from helpers import Kinematic, Obstinate, scan_of, spec_of_task, task_of
+from helpers import Kinematic, Obstinate, scan_of, spec_of_task, sweep_of_scan, task_of
 
 from robolearn import Area, Disc
+from robolearn.runtime.geometry import Pose
 from robolearn.runtime.motion import carried
 from robolearn.runtime.pilot import Pilot
+from robolearn.runtime.sensing.slip import Slip
 
 SPEC = spec_of_task(task_of("navigate", robot="jackal"))
 SHAPES = [*Area(-4, 5, -3, 4).walls(), Disc(2, -2, 0.3), Disc(-2, 2.5, 0.2)]
@@ -74,6 +76,27 @@ def test_the_poses_stand_in_for_wrong_velocities(reported):
     assert pilot.loop.estimate.pose.motion[3] == pytest.approx(robot.past[-2][3], abs=0.1)
 
 
+def test_noisy_poses_do_not_make_a_creeping_robots_loop_seem_late():
+    draw = np.random.default_rng(0)
+    pilot = weaving()
+    for step in range(300):
+        motion = [0, 0, 0.03 * (step % 2), 0, 0.3 if step % 2 else -0.3]
+        pilot.step(motion + draw.normal(0, 0.025, 5) * (1, 1, 1, 0, 0))
+        assert pilot.estimate["period"] == pytest.approx(0.1, abs=0.012)
+
+
+@pytest.mark.parametrize(("every", "stops"), [(3, False), (100, True)])
+def test_a_localiser_that_repeats_its_pose_for_long_stops_the_robot_until_it_goes_on(every, stops):
+    pilot = weaving()
+    robot = Kinematic([0, 0, 1])
+    for step in range(20):
+        pose = robot.past[step // every * every][:3]
+        command = pilot.step([*pose, *robot.measured()[3:]])
+        robot.step(command)
+    assert (command == (0, 0, "stale input")) == stops
+    assert pilot.step(robot.measured()).status != "stale input"
+
+
 def test_a_lidar_is_stale_by_the_callers_time():
     pilot = weaving()
     here = [0, 0, 0, 0, 0]
@@ -105,6 +128,32 @@ def test_late_stamps_are_found_out(late):
     assert pilot.estimate["scan_lateness"] == pytest.approx(late, abs=0.013)
     assert misplacement(pilot, robot) < 0.06
     assert not len(pilot.movers())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_old_and_noisy_poses_make_neither_the_stamps_seem_late_nor_posts_seem_to_move(seed):
+    draw = np.random.default_rng(seed)
+    posts = [Disc(2.2 * math.cos(angle), 2.2 * math.sin(angle), 0.075) for angle in np.arange(0, 6, 0.4)]
+    pilot = weaving()
+    robot = Kinematic([0, 0, 1], delay=3, acceleration=5)
+    for _ in range(40):
+        measured = robot.measured(3) + draw.normal(0, 0.02, 5) * (1, 1, 1, 0, 0)
+        robot.step(pilot.step(measured, age=0.3, scan=scan_of([*SHAPES, *posts], robot.measured())))
+        assert abs(pilot.estimate["scan_lateness"]) < 0.1
+    assert not len(pilot.movers())
+
+
+def test_a_slip_of_the_heading_is_corrected_once():
+    slip = Slip()
+    sweep = sweep_of_scan(scan_of(SHAPES, (0, 0, 0)), (0, 0, 0))
+    pose = Pose(0, 0, 0)
+    headings = []
+    for step in range(12):
+        pose = pose._replace(yaw=pose.yaw + {5: 0.03, 6: 0.1}.get(step, 0))
+        pose = slip.corrected(sweep, 0.1 * step, pose)
+        headings.append(pose.yaw)
+    assert len(set(headings[6:])) == 1
+    assert headings[-1] == pytest.approx(0, abs=0.025)
 
 
 @pytest.mark.parametrize("clockwise", [False, True])

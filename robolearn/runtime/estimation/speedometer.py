@@ -35,6 +35,7 @@ EXACTLY = 1e-6  # m/s or rad/s within which a report repeats a command
 FOLLOWING = (0.1, 0.4)  # the least and most of a step's miss that is added to the modelled velocity
 FAULTS = 2  # measurements in a row with too much unexplained
 PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
+FROZEN = 0.5  # metres of travel as reported, over which only a dead localiser repeats its pose
 
 
 class Reading(NamedTuple):
@@ -55,6 +56,7 @@ class Speedometer:
         self._fastest = fastest
         self._last = motion
         self._pose_is_fresh = True
+        self._repeated_for = 0.0  # metres
         self._product = 0.0  # of the travel by the poses with that by the reports
         self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
@@ -65,6 +67,10 @@ class Speedometer:
     @property
     def trusts_reports(self) -> bool:
         return self._parole <= 0
+
+    @property
+    def pose_is_frozen(self) -> bool:
+        return self._repeated_for > FROZEN
 
     def note_commands(self, reported: Array, last: Array, before: Array) -> None:
         """No real base has reached a new command, to the last digit, by the next measurement."""
@@ -78,7 +84,10 @@ class Speedometer:
         `modelled` [2, 2] are the velocities that the commands should have given then and now.
         """
         reports = np.array([self._last[VELOCITY], motion[VELOCITY]])
-        travel = self._travel_to(motion, seconds)
+        repeats = motion[POSE].tolist() == self._last[POSE].tolist()
+        reported_metres = seconds * float(LEVER @ abs(motion[VELOCITY])) if self.trusts_reports else 0.0
+        self._repeated_for = self._repeated_for + reported_metres if repeats else 0.0
+        travel = self._travel_to(motion, seconds, repeats)
         self._last = motion
         if travel is None:
             believed = self.pace * reports if self.trusts_reports else modelled + self._bias
@@ -108,10 +117,9 @@ class Speedometer:
             return Reading(self.pace * reports[-1], travel.clip(stretch * least - SLIP, stretch * most + SLIP))
         return Reading(self.pace * after, self.pace * likely)
 
-    def _travel_to(self, motion: Array, seconds: float) -> Array | None:
-        """By the poses. None if they say nothing: the localiser has jumped, or has repeated itself."""
+    def _travel_to(self, motion: Array, seconds: float, repeats: bool) -> Array | None:
+        """By the poses. None if they say nothing: the localiser has jumped, or `repeats` itself."""
         was_fresh = self._pose_is_fresh
-        repeats = motion[POSE].tolist() == self._last[POSE].tolist()
         self._pose_is_fresh = not (repeats and motion[VELOCITY].any() and self._last[VELOCITY].any())
         turn = math.remainder(motion[YAW] - self._last[YAW], math.tau)
         ahead, aside = axes_at(self._last[YAW] + turn / 2).inward(*motion[POSITION] - self._last[POSITION])
@@ -146,11 +154,13 @@ class Speedometer:
     def _update_pace(self, travel: Array, reported: Array, expected: float, noise: Array) -> None:
         weighted = LEVER**2 * reported
         signal = float(weighted @ reported)
-        blur = float(SPREADS * LEVER @ noise) ** 2
+        spread = float(LEVER @ noise)
+        blur = (SPREADS * spread) ** 2
         fading = PACE_FADING ** (signal / (signal + blur)) if blur else PACE_FADING
         self._product = fading * self._product + float(weighted @ travel)
         self._square = fading * self._square + signal
         prior = PACE_PRIOR + blur
         measured = (self._product + prior * self.pace) / (self._square + prior)
         measured = min(max(measured, min(STRETCHES)), max(STRETCHES))
-        self.pace = expected if abs(measured / expected - 1) < SAME_PACE else measured
+        doubt = spread / math.sqrt(self._square + prior)
+        self.pace = expected if abs(measured / expected - 1) < SAME_PACE + doubt else measured

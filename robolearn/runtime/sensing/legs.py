@@ -15,7 +15,7 @@ TOUCHING_LEGS = 0.36  # metres across two legs that show as one
 LEG_DEPTH = 0.055  # from the mean of a leg's returns to its centre
 STRIDES = (0.15, 0.48)  # metres between the centres of two legs
 ALONE = 0.3  # metres around a person's middle in which there is no third thing as small as a leg
-CLEAR = 0.17  # and no larger thing
+WITHIN_THE_LEGS = 0.12  # and no larger thing. Somebody who leans on a wall is a little farther from it
 IN_FRONT = 0.05  # metres by which a leg's neighbouring beams must go past it
 
 
@@ -69,7 +69,8 @@ def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     is_alone = np.zeros(len(small), bool)
     if (asked := stands | is_single).any():
         others = (_distances(middles[:, asked], centres) < ALONE).sum(1) - 1 - is_paired[asked]
-        is_alone[asked] = (others <= 0) & (_distances(middles[:, asked], larger).min(1, initial=np.inf) > CLEAR)
+        to_larger = _distances(middles[:, asked], larger).min(1, initial=np.inf)
+        is_alone[asked] = (others <= 0) & (to_larger > WITHIN_THE_LEGS)
     pairs = middles[:, stands & is_alone]
     return Legs(
         pairs=pairs,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..rows import Row, Span, Table
-from .legs import Legs
+from .legs import WITHIN_THE_LEGS, Legs
 from .sweep import Sweep
 
 BODY_RADIUS = 0.3  # metres around the middle between the legs
@@ -19,7 +19,6 @@ STANCE = 0.1  # metres from that middle to a leg
 MISSED = 0.6  # seconds in view without legs, after which a person has gone
 CLOSE = 0.6  # metres from the lidar, within which a walker who passes out of view may have stopped
 HIDDEN = 10.0  # seconds out of view, likewise, for somebody who stood
-WITHIN_THE_LEGS = 0.12  # metres from a person's middle
 
 
 class Sighted(Table[Array]):

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..arrays import Array, Grid, Indices, Mask
 from ..sensing.segments import PERSON_SIZED, Segments
-from ..sensing.sweep import Fan, Sweep
+from ..sensing.sweep import Fan, Sectors, Sweep
 from .tracks import FARTHEST
 
 KEPT = 60  # scans
@@ -94,7 +94,7 @@ class ScanHistory:
         return [self._scans[index] for index in sorted(set(nearest.tolist()))]
 
 
-def _were_free(sectors: Indices, away: Grid, scan: Earlier, doubt: float) -> Mask:
+def _were_free(sectors: Sectors, away: Grid, scan: Earlier, doubt: float) -> Mask:
     """Which points lie well within the space that a `scan` saw free, even if shifted by the `doubt` to either side."""
     least = away + (MOVED + doubt / 2)
     free = scan.surely_free.reach_in(sectors) > least
