@@ -74,7 +74,7 @@ class Guard:
 
     @property
     def _fresh_beside(self) -> float:
-        if self._hazards.company.is_close:
+        if self._hazards.company.is_close and not self._body.is_round:  # a round robot has no tail to swing
             return FRESH_BEHIND
         return min(FRESH + self._sightings.moving_for, FRESH_BESIDE)
 
@@ -153,6 +153,11 @@ class Guard:
         """Whether there is evidence for the robot after each of these `distances` [...] ahead, or retracing behind."""
         poses = ahead_of(np.array(self.pose), distances)
         return np.where(distances >= 0, self._is_seen(poses, self._fresh_ahead), self._is_seen(poses, MEMORY))
+
+    def sees_front(self, distances: Array) -> Mask:
+        """The same for the robot's front alone, after each of these `distances` [N] ahead."""
+        front = self._body.outline_at(ahead_of(np.array(self.pose), distances))[..., self._body.leads]
+        return np.asarray(self._sightings.are_free(front, self.pose, FRESH).all(-1))
 
     def sees_round(self, distances: Array) -> Mask:
         """Whether there is evidence for a full turn on the spot after each of these `distances` ahead.

@@ -1,4 +1,4 @@
-"""Bystanders, carts and doors. Each follows a path at its own time, and never moves into the robot or into another."""
+"""Bystanders, carts and doors. Each follows a path at its own time, and never moves into the robot, a cart or a door."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ STANCE = 0.1  # metres from a person's centre to each leg's side
 SWING = 0.2  # and how far a leg swings
 COURTESY = 0.1  # metres from the robot or another thing at which a thing stops
 FAR_OFF = 0.5  # metres
-PATIENCE = 3.0  # seconds after which it turns back
+PATIENCE = 3.0  # seconds after which it turns back, or one bystander squeezes past another
 
 
 class Progress(Table[Array]):
@@ -109,11 +109,15 @@ def advanced(
         others = [(other, other.pose(at)) for other, at in zip(things, later.time) if other is not thing]
         way = [robot, mounted(robot, (speed * thing.foresight, 0, 0))]
         gaps_now, gaps = (thing.gaps(thing.pose(at), way, body, others) for at in (time, onward))
-        is_held = (gaps < np.minimum(gaps_now, COURTESY)).any()
-        later.waited[number] = (progress.waited[number] + seconds) * is_held
-        if not is_held:
-            later.time[number] = onward
-        elif progress.waited[number] >= PATIENCE:
+        is_held_by = gaps < np.minimum(gaps_now, COURTESY)  # the robot at each place of its way, and each other thing
+        may_pass = np.array([False] * len(way) + [thing.size is None and other.size is None for other, _ in others])
+        is_patient = progress.waited[number] < PATIENCE
+        later.waited[number] = (progress.waited[number] + seconds) * is_held_by.any()
+        if is_patient and is_held_by.any():
+            continue
+        if (is_held_by & ~may_pass).any():
             later.turned_back[number] = 1 - progress.turned_back[number]
             later.waited[number] = 0
+        else:
+            later.time[number] = onward
     return later
