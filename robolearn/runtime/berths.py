@@ -1,4 +1,4 @@
-"""Some things are given a wide berth at speed, and may be crept past: the edges of shadows, and carts."""
+"""Some things are given a wide berth at speed, and may be crept past: the edges of shadows, lone legs and carts."""
 
 import math
 from typing import NamedTuple
@@ -39,4 +39,6 @@ class Berth(NamedTuple):
 
 OVERHANG = Berth(metres=0.17, creeping=0.13)
 """Of the body of somebody whose legs stand in a shadow."""
+LONE_LEG = Berth(metres=0.33, creeping=0.05)
+"""From the centre of what may be a leg. The robot slows until it has seen whether another stands behind."""
 CART = Berth(metres=0.4, creeping=0.01, approach=0.8)

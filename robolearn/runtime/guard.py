@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Mask
-from .berths import CART, OVERHANG
+from .berths import CART, LONE_LEG, OVERHANG
 from .body import Body, ring
 from .estimation.state import StateEstimate
 from .geometry import ahead_of, placed
@@ -60,6 +60,7 @@ class Guard:
         if wanted[SPEED] < 0:
             return self._limit(wanted, FRESH_BEHIND)
         wanted = OVERHANG.slowed(wanted, self._hazards.shadows, self._brakes, self._body)
+        wanted = LONE_LEG.slowed(wanted, self._hazards.lone_legs, self._brakes, self._body)
         wanted = CART.slowed(wanted, self._hazards.carts, self._brakes, self._body)
         return self._limit(wanted, self._fresh_ahead)
 

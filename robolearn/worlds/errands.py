@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +12,11 @@ from robolearn.robot.chance import Chance
 from robolearn.runtime.arrays import Array
 from robolearn.runtime.geometry import Pose, placed
 from robolearn.runtime.motion import POSITION
+from robolearn.runtime.routing.size import Size
 from robolearn.worlds.boxes import plan_with
 from robolearn.worlds.course import Course, route_between
-from robolearn.worlds.traffic import BYSTANDER_RADIUS, STEP, Thing
+from robolearn.worlds.plan import FloorPlan
+from robolearn.worlds.traffic import BYSTANDER_RADIUS, LEG_RADIUS, STANCE, STEP, Thing
 
 TRIES = 60  # for each thing
 FROM_THE_START = 0.6  # metres beyond the robot's radius, within which nothing stands at first
@@ -38,8 +41,9 @@ def traffic_for(course: Course, bystanders: int, carts: int, doors: int, chance:
     draw = np.random.default_rng(chance.seed)
     course = course._replace(plan=plan_with(course.plan, course.boxes))
     route = route_between(course.plan, course.start, course.goal)
+    on_foot = FloorPlan(course.plan.occupancy, Size(BYSTANDER_RADIUS, BYSTANDER_RADIUS))
     things: list[Thing] = []
-    for make, count in ((_bystander, bystanders), (_cart, carts), (_door, doors)):
+    for make, count in ((partial(_bystander, on_foot), bystanders), (_cart, carts), (_door, doors)):
         made = (make(course, route, draw) for _ in range(TRIES * count))
         placeable = (thing for thing in made if thing is not None and thing.has_room_among(things))
         for thing in itertools.islice(placeable, count):
@@ -47,7 +51,7 @@ def traffic_for(course: Course, bystanders: int, carts: int, doors: int, chance:
     return things
 
 
-def _bystander(course: Course, route: Array, draw: Generator) -> Thing | None:
+def _bystander(on_foot: FloorPlan, course: Course, route: Array, draw: Generator) -> Thing | None:
     """Walks from stop to stop, and stands at each. Every other stop is on the robot's route."""
     plan = course.plan
     reachable = np.argwhere(plan.region == plan.region[plan.roomy_cell_near(course.goal)])
@@ -61,11 +65,13 @@ def _bystander(course: Course, route: Array, draw: Generator) -> Thing | None:
     stride = STEP * draw.uniform(*WALKING)
     places = []
     for here, there in itertools.pairwise(stops):
-        way = np.vstack([here, route_between(plan, here, there)[1:-1], there])
+        way = np.vstack([here, route_between(on_foot, here, there)[1:-1], there])
         lengths = np.append(0, np.hypot(*np.diff(way, axis=0).T).cumsum())
         along = np.append(np.zeros(round(draw.uniform(*STANDING) / STEP)), np.arange(0, lengths[-1], stride))
         places.append(np.array([np.interp(along, lengths, axis) for axis in way.T]))
     x, y = ndimage.uniform_filter1d(np.hstack(places), ROUNDING, mode="nearest")
+    if plan.clearance_at(np.column_stack([x, y])).min() < STANCE + LEG_RADIUS:  # some stop has no way to it
+        return None
     path = np.column_stack([x, y, _headings(x, y, draw.uniform(-math.pi, math.pi))])
     return Thing(path, foresight=draw.uniform(*FORESIGHT))
 

@@ -13,8 +13,8 @@ from ..options import Options
 from ..surroundings import Scan
 from ..tracking.tracker import Tracker
 from .carts import Carts
-from .company import Company, Presence
-from .hazards import Hazards
+from .company import Company
+from .hazards import NO_HAZARDS, Hazards
 from .legs import NO_LEGS, NOWHERE, legs_in
 from .lidar import Lidar, oldest_scan
 from .people import People
@@ -33,6 +33,7 @@ PREDICTION_ERROR = 0.05  # the share by which a settled robot's predicted motion
 MISLEADING = 0.04  # seconds by which stamps are off, from which things have seemed to move
 PARALLAX = 0.3  # the share of the lidar's travel during a scan, by which seeing it from one place may be off
 STANDING_EVERY = 0.15  # seconds between two searches for legs, while nothing moves
+WATCHED = 1.5  # metres within which a lone leg is looked at in every scan
 STILL = 0.003  # metres and radians of motion during a scan, that need no correction
 
 
@@ -64,7 +65,7 @@ class Senses:
         self.stamps.forget_scans()
         self._slip = Slip()
         self.sightings = Sightings(self._body)
-        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, Presence())
+        self.hazards = NO_HAZARDS
         self._returns = KeptReturns(self._body)
         self._carts = Carts()
         self._company = Company(self._body.radius)
@@ -108,6 +109,7 @@ class Senses:
             too_close=placed(pose, reading.too_close),
             people=self.people.places,
             shadows=NOWHERE if self.people.in_a_thicket else shadow_edges(bridged.fan),
+            lone_legs=self._lone_legs,
             carts=self._carts.points,
             company=company,
         )
@@ -116,10 +118,18 @@ class Senses:
 
     def _look_for_movers(self, sweep: Sweep, segments: Segments, moved: Mask, time: float) -> None:
         self._carts.update(sweep, segments, moved, time)
-        if moved.any() or time - self._legs_at > STANDING_EVERY:
+        if moved.any() or time - self._legs_at > STANDING_EVERY or self._is_near_a_lone_leg(sweep):
             self._legs = legs_in(sweep, segments, moved)
             self._legs_at = time
             self.people.update(sweep, self._legs, time)
+
+    @property
+    def _lone_legs(self) -> Array:
+        """Things [2, N] that may each be a leg that hides the other."""
+        return NOWHERE if self.people.in_a_thicket else self._legs.posts
+
+    def _is_near_a_lone_leg(self, sweep: Sweep) -> bool:
+        return any(math.dist(leg, sweep.position) < WATCHED for leg in self._lone_legs.T.tolist())
 
     def _view_of(self, sweep: Sweep, fixed: Mask) -> View:
         legs = self._legs
@@ -138,7 +148,7 @@ class Senses:
             self._slip = Slip()
         if abs(change) > MISLEADING:
             self.tracker.drop_tracks()
-            self.people = People()
+            self.people.forget_walking()
             self._carts = Carts()
         corrected = self._slip.corrected(sweep, stamp, pose)
         if corrected != pose:
