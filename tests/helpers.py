@@ -191,10 +191,11 @@ def least_room(motions, shapes):
     return float(Obstacles(shapes).distance(*outline(JACKAL).centres(robot)).min())
 
 
-def scan_of(shapes, pose, beams=360, reach=8.0, nothing=np.inf):
+def scan_of(shapes, pose, beams=360, reach=8.0, nothing=np.inf, noise=0.0):
     bearings = torch.arange(beams) * math.tau / beams - math.pi
     x, y, yaw = torch.tensor(np.array(pose[:3]), dtype=torch.float32)[:, None]
     ranges = Obstacles(shapes).ranges(x, y, yaw + bearings[:, None])[:, 0].numpy()
+    ranges += np.random.default_rng(0).normal(0, noise, beams)
     return LaserScan(np.where(ranges < reach, ranges, nothing), -math.pi, math.tau / beams, 0.05, reach)
 
 

@@ -23,7 +23,7 @@ from .routing.chart import Chart
 from .routing.guidance import Goal, Guidance
 from .routing.planner import Planner
 from .sensing.senses import MISLEADING, Senses
-from .separation import speed_among_people, speed_within_reach
+from .separation import speed_among_people, speed_within_reach, turn_rate_among_people
 from .spec import NavigationSpec, Spec
 from .status import Status
 from .surroundings import Scan, Scene, Steering, Surroundings
@@ -113,14 +113,16 @@ class Navigator(Surroundings):
         if self._wedged.is_overdue:
             self._route_round(planner, position, recovery)
 
-        guard = Guard(self._body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
+        body = self._body
+        guard = Guard(body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
         top_speed = self._top_speed(movers, origin, motion, estimate.robot) if lidar.in_use else math.inf
         self._situation = Situation(
-            course=Course(planner.window, origin, estimate, self._body),
+            course=Course(planner.window, origin, estimate, body),
             guard=guard,
             at_goal=not goal.has_waypoints and math.dist(position, planner.aim.goal) < self.guidance.tolerance,
             among_people=among_people,
             stalled=self._stalled.is_overdue,
+            top_turn_rate=math.inf if body.is_round else turn_rate_among_people(movers, position, body.radius),
         )
         scene = self._scene_in(planner, goal, motion, movers)
         if guard is None:

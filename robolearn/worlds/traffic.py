@@ -1,4 +1,4 @@
-"""Bystanders, carts and doors. Each follows a path at its own time, and never moves into the robot, a cart or a door."""
+"""Bystanders, carts and doors. Each follows a path at its own time, and stops short of what is in its way."""
 
 import math
 from collections.abc import Sequence

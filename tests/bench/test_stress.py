@@ -68,6 +68,15 @@ def test_a_bystander_and_a_cart_turn_back_from_each_other():
     assert max(apart[50:]) > 3
 
 
+def test_no_bystander_walks_with_a_leg_in_a_wall():
+    drive = build(DriveSettings, PLAIN | {"bystanders": 4})
+    scenario = simulated_recipe(RUN, drive).scenario(drive)
+    start = scenario.starts(drive.seed, [0])
+    paths = [thing.path[:, :2] for thing, _ in scenario.task.traffic_poses(start)]
+    assert len(paths) == 4
+    assert scenario.course_of(start).plan.clearance_at(np.vstack(paths)).min() >= 0.17
+
+
 def test_drive_refuses_flaws_that_contradict_each_other():
     with pytest.raises(ValueError, match="takes no known="):
         api.drive(NAVIGATOR, map="sample", sensing="slam", known="sample")

@@ -7,10 +7,13 @@ import pytest
 from helpers import Kinematic, Obstinate, least_room, scan_of, spec_of_task, sweep_of_scan, task_of
 
 from robolearn import Area, Box, Disc
+from robolearn.runtime import guard
+from robolearn.runtime.berths import Berth
 from robolearn.runtime.geometry import Pose
 from robolearn.runtime.pilot import Pilot
 from robolearn.runtime.sensing.carts import Carts
 from robolearn.runtime.sensing.legs import legs_in
+from robolearn.runtime.sensing.people import People
 from robolearn.runtime.sensing.segments import Segments
 from robolearn.worlds.traffic import legs_of
 
@@ -79,6 +82,45 @@ def test_the_legs_of_somebody_who_leans_on_a_wall_are_found(bearing):
     sweep = sweep_of_scan(scan_of([wall, *legs_of(Pose(0, 0, 0), 0)], pose), pose)
     legs = legs_in(sweep, Segments.of(sweep), np.zeros(len(sweep.ranges), bool))
     assert legs.pairs.ravel() == pytest.approx((0, 0), abs=0.05)
+
+
+def test_the_pieces_of_a_slanting_wall_are_no_posts_but_a_row_of_posts_is():
+    def strays(shapes):
+        sweep = sweep_of_scan(scan_of(shapes, (0, 0, 0), beams=450, noise=0.015), (0, 0, 0))
+        return legs_in(sweep, Segments.of(sweep), np.zeros(len(sweep.ranges), bool)).strays
+
+    assert strays([Box(0, side * 1.2, 12, 0.1) for side in (-1, 1)]) <= 2
+    assert strays([Disc(2, y, 0.07) for y in np.arange(-3, 3, 0.6)]) == 10
+
+
+def test_somebody_whose_one_leg_hides_the_other_is_approached_slowly(monkeypatch):
+    monkeypatch.setattr(guard, "OVERHANG", Berth(metres=0, creeping=0))
+    motions = drive(lambda time: [*HALL, Disc(4, 0.45, 0.07)], 40)
+    speeds = motions[:, 3]
+    assert speeds.max() > 1.5
+    assert speeds[np.argmax(motions[:, 0] > 3.65)] < 1
+    assert motions[-1, 0] > 4.5
+
+
+def test_a_turn_on_the_spot_is_gentle_while_somebody_walks_up():
+    def turn_rate(has_walker):
+        def shapes_at(time):
+            return [*HALL, *(legs_of(Pose(0, 2.6 - 1.2 * time, -math.pi / 2), 0) if has_walker else [])]
+
+        return drive(shapes_at, 16, command=(0, 2))[-1, 4]
+
+    assert turn_rate(has_walker=False) > 1.9
+    assert turn_rate(has_walker=True) < 0.7
+
+
+def test_somebody_who_stands_is_kept_when_all_walking_is_forgotten():
+    sweep = sweep_of_scan(scan_of([*HALL, *legs_of(Pose(1.5, 0, 0), 0)], (0, 0, 0)), (0, 0, 0))
+    legs = legs_in(sweep, Segments.of(sweep), np.zeros(len(sweep.ranges), bool))
+    people = People()
+    for time in (0.0, 0.1):
+        people.update(sweep, legs, time)
+    people.forget_walking()
+    assert people.places.ravel() == pytest.approx((1.5, 0), abs=0.05)
 
 
 def test_the_tail_is_not_swung_fast_just_after_somebody_has_passed_out_of_view():

@@ -151,3 +151,16 @@ def test_reset_does_not_disarm_the_watch_on_the_lidar():
     push(pilot, ROOM, 1)
     pilot.reset()
     assert pilot.step([0, 0, 0, 0, 0]) == (0, 0, "stale scan")
+
+
+def test_a_round_robot_whose_lidar_is_at_its_front_glances_to_both_sides_and_sets_off():
+    pilot = Pilot(spec_of_task(task_of("navigate", robot="pioneer")), Obstinate(0.4, 0))
+    pilot.set_lidar(0.15, 0, 0)
+    pilot.set_goal(5, 0)
+    robot = Kinematic([0, 0, 0])
+    for _ in range(90):
+        scan = scan_of(ROOM, mounted(robot.measured()[:3], (0.15, 0, 0)))
+        robot.step(pilot.step(robot.measured(), scan=masked(90, 270, np.nan)(scan)))
+    x, _, yaw, *_ = np.array(robot.past).T
+    assert yaw.min() < -0.8 < 0.8 < yaw.max() < 1.2
+    assert x[-1] > 0.5

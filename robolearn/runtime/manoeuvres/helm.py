@@ -24,6 +24,7 @@ CREEP = 0.35  # m/s
 CREEP_BACK = 0.15
 TURN_RATE = 1.5  # rad/s
 BLIND_SWING = 0.15  # m/s of the robot's farthest corner, in a turn without a view
+ON_THE_SPOT = 0.25  # m/s, under which a turn is more of a swing than a swerve
 AT_REST = np.array([0.1, 0.35])
 RETRY = 1.0  # seconds after a search that has come to nothing
 
@@ -36,6 +37,7 @@ class Situation(NamedTuple):
     at_goal: bool  # whether only the goal's heading is left to be reached
     among_people: bool
     stalled: bool
+    top_turn_rate: float  # on the spot, or nearly so
 
 
 class Helm:
@@ -53,8 +55,11 @@ class Helm:
 
     def steer(self, chosen: Steering, situation: Situation, estimate: StateEstimate, options: Options) -> Steering:
         """What to send in place of what the controller has `chosen`."""
-        pace = self._pace(options)
-        is_eager = chosen.command[SPEED] > pace.forward
+        pace = self._pace(options, situation.top_turn_rate)
+        speed, turn_rate = chosen.command
+        if abs(speed) < ON_THE_SPOT:
+            chosen = chosen._replace(command=np.array([speed, _slowed(turn_rate, situation.top_turn_rate)]))
+        is_eager = speed > pace.forward
         if is_eager and self._manoeuvre is not None and self._manoeuvre.may_hand_over(estimate.outlook().end):
             self.let_go()
         if onward := self._go_on(situation, estimate, pace):
@@ -73,10 +78,10 @@ class Helm:
             self._manoeuvre = self._plan(steering.status, situation, estimate, options.clearance)
         return self._go_on(situation, estimate, pace) or steering
 
-    def _pace(self, options: Options) -> Pace:
+    def _pace(self, options: Options, top_turn_rate: float) -> Pace:
         speed, turn_rate = self._spec.largest_action
         speed = max(min(speed, options.speed_limit), 1e-6)
-        turning = min(TURN_RATE, turn_rate)
+        turning = min(TURN_RATE, turn_rate, top_turn_rate)
         blind, close = (min(swing / self._body.radius, turning) for swing in (BLIND_SWING, 0.99 * SLOW_TURN))
         return Pace(min(CREEP, speed), min(CREEP_BACK, speed), turning, blind, close)
 

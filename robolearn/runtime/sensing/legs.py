@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
+from ..geometry import off_the_line
 from .segments import Segments
 from .sweep import Sweep
 
@@ -16,6 +17,8 @@ LEG_DEPTH = 0.055  # from the mean of a leg's returns to its centre
 STRIDES = (0.15, 0.48)  # metres between the centres of two legs
 ALONE = 0.3  # metres around a person's middle in which there is no third thing as small as a leg
 WITHIN_THE_LEGS = 0.12  # and no larger thing. Somebody who leans on a wall is a little farther from it
+WALL_STEP = 0.3  # metres to the next return, along a wall that is seen so slantingly that it breaks into pieces
+IN_LINE = 0.02  # metres by which such a piece may lie off the line between its neighbours
 IN_FRONT = 0.05  # metres by which a leg's neighbouring beams must go past it
 
 
@@ -72,18 +75,28 @@ def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
         to_larger = _distances(middles[:, asked], larger).min(1, initial=np.inf)
         is_alone[asked] = (others <= 0) & (to_larger > WITHIN_THE_LEGS)
     pairs = middles[:, stands & is_alone]
+    singles = (widths > min(LEG_WIDTHS)) & ~walks
+    is_fragment = _lie_along_a_wall(sweep, first, last)
     return Legs(
         pairs=pairs,
         walkers=middles[:, walks & ~is_repeat],
-        singles=centres[:, (widths > min(LEG_WIDTHS)) & ~walks],
+        singles=centres[:, singles],
         posts=centres[:, is_single & is_alone & ~is_paired],
         larger=larger,
-        strays=int(((widths > min(LEG_WIDTHS)) & ~walks).sum()) - pairs.size,
+        strays=int((singles & ~is_fragment).sum()) - pairs.size,
     )
 
 
 def _distances(places: Array, others: Array) -> Array:
     return np.sqrt(np.square(places[..., None] - others[:, None]).sum(0))
+
+
+def _lie_along_a_wall(sweep: Sweep, first: Indices, last: Indices) -> Mask:
+    """Whether each run of returns from `first` to `last` lies in one line with the returns before and after it."""
+    before, start, end, after = (sweep.points.take(at, 1, mode="wrap") for at in (first - 1, first, last, last + 1))
+    has_neighbours = np.maximum(np.hypot(*(start - before)), np.hypot(*(after - end))) < WALL_STEP
+    off_line = np.maximum(off_the_line(start, before, after), off_the_line(end, before, after))
+    return has_neighbours & (off_line < IN_LINE)
 
 
 def _goes_past(sweep: Sweep, returns: Indices, side: int) -> Mask:

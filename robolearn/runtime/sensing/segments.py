@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
+from ..geometry import off_the_line
 from .sweep import Sweep
 
 BREAK = 0.06  # metres between two neighbouring returns, from which they lie on different things
@@ -55,10 +56,8 @@ class Segments(NamedTuple):
 
     def bulge(self, sweep: Sweep) -> Array:
         """How far the mean of each line's returns lies off the straight line between its ends [K]."""
-        start = sweep.points[:, self.first]
-        along_x, along_y = sweep.points[:, self.first + self.counts - 1] - start
-        mean_x, mean_y = self.mean(sweep.points) - start
-        return np.abs(along_x * mean_y - along_y * mean_x) / np.hypot(along_x, along_y).clip(1e-6)
+        last = self.first + self.counts - 1
+        return off_the_line(self.mean(sweep.points), sweep.points[:, self.first], sweep.points[:, last])
 
     def moving_with(self, moved: Mask, sweep: Sweep, least: float) -> Mask:
         """Which lines [K] move as a whole: at `least` so many metres of their returns have `moved` [M]."""

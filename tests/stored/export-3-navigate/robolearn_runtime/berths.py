@@ -1,4 +1,4 @@
-"""Some things are given a wide berth at speed, and may be crept past: the edges of shadows, and carts."""
+"""Some things are given a wide berth at speed, and may be crept past: the edges of shadows, lone legs and carts."""
 
 import math
 from typing import NamedTuple
@@ -8,9 +8,8 @@ import numpy as np
 from .arrays import Array
 from .body import Body
 from .motion import SPEED, TURN
-from .stopping import Brakes
+from .stopping import Brakes, speeds_down_to
 
-SPEED_SHARES = np.array([1, 0.66, 0.33, 0])  # between the slowest speed and the wanted one
 NEARER = 0.01  # metres by which a way must bring the robot nearer to a point, for that to count
 
 
@@ -25,7 +24,7 @@ class Berth(NamedTuple):
         if not points.size or wanted[SPEED] <= creeping_speed:
             return wanted
         slowest = max(creeping_speed, brakes.slowest_speed(wanted[SPEED]))
-        speeds = slowest + SPEED_SHARES * (wanted[SPEED] - slowest)
+        speeds = speeds_down_to(slowest, wanted[SPEED])
         needed = self.metres + self.approach * brakes.speeds_after(speeds) / brakes.deceleration
         gaps_now = body.gap_from(np.array(brakes.start), points)
         is_near = gaps_now < needed.max() + brakes.farthest(wanted[SPEED])
@@ -40,4 +39,6 @@ class Berth(NamedTuple):
 
 OVERHANG = Berth(metres=0.17, creeping=0.13)
 """Of the body of somebody whose legs stand in a shadow."""
+LONE_LEG = Berth(metres=0.33, creeping=0.05)
+"""From the centre of what may be a leg. The robot slows until it has seen whether another stands behind."""
 CART = Berth(metres=0.4, creeping=0.01, approach=0.8)

@@ -70,6 +70,13 @@ def ahead_of(poses: Array, distances: Array) -> Array:
     return np.array(np.broadcast_arrays(x + distances * np.cos(yaw), y + distances * np.sin(yaw), yaw))
 
 
+def off_the_line(points: Array, starts: Array, ends: Array) -> Array:
+    """How far each of some `points` [2, N] lies off the straight line through its start and its end."""
+    along_x, along_y = ends - starts
+    dx, dy = points - starts
+    return np.abs(along_x * dy - along_y * dx) / np.hypot(along_x, along_y).clip(1e-6)
+
+
 def inverse(pose: Numbers) -> Pose:
     """The pose of the world's origin, as seen from `pose`."""
     x, y, yaw = pose

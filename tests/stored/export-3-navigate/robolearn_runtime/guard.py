@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Mask
-from .berths import CART, OVERHANG, SPEED_SHARES
+from .berths import CART, LONE_LEG, OVERHANG
 from .body import Body, ring
 from .estimation.state import StateEstimate
 from .geometry import ahead_of, placed
@@ -20,7 +20,7 @@ from .sensing.hazards import Hazards
 from .sensing.people import BODY_RADIUS
 from .sensing.sightings import MEMORY, Sightings
 from .status import Status
-from .stopping import Brakes
+from .stopping import Brakes, speeds_down_to
 
 MARGIN = 0.03  # metres that the robot keeps from a return
 TURNING_MARGIN = 0.015  # the same, in a slow turn on the spot
@@ -29,9 +29,9 @@ FRESH = 1.5  # seconds for which a sighting frees space
 FRESH_BESIDE = 6.0  # the same, beside a robot that has kept moving: nobody steps that close then
 FRESH_BEHIND = 0.25  # the same, for backing up, as people follow robots; and beside one in close company
 LEAST_VIEW = 0.01  # metres beyond the place where the robot would stop
-NO_CLOSER = 1e-4  # metres
-TURN_SHARES = np.array([1, 0.33, 0])
-SHARP = 0.5  # rad/s
+NO_CLOSER = 1e-4  # metres by which two gaps may differ and count as equal
+TURN_SHARES = np.array([1, 0.33, 0])  # of the wanted turn rate, that are tried
+SHARP = 0.5  # rad/s from which the robot means to leave its present heading
 STANDING = 0.01  # m/s and rad/s, under which a command is no motion
 LOOK_BEHIND = 0.15  # metres that must be in view for the robot to back up at all
 
@@ -60,6 +60,7 @@ class Guard:
         if wanted[SPEED] < 0:
             return self._limit(wanted, FRESH_BEHIND)
         wanted = OVERHANG.slowed(wanted, self._hazards.shadows, self._brakes, self._body)
+        wanted = LONE_LEG.slowed(wanted, self._hazards.lone_legs, self._brakes, self._body)
         wanted = CART.slowed(wanted, self._hazards.carts, self._brakes, self._body)
         return self._limit(wanted, self._fresh_ahead)
 
@@ -74,13 +75,13 @@ class Guard:
 
     @property
     def _fresh_beside(self) -> float:
-        if self._hazards.in_close_company:
+        if self._hazards.company.is_close and not self._body.is_round:  # a round robot has no tail to swing
             return FRESH_BEHIND
         return min(FRESH + self._sightings.moving_for, FRESH_BESIDE)
 
     def limit_retracing(self, wanted: Array) -> Guarded:
         """The same for creeping back a little over ground that the robot has just left."""
-        return self._limit(wanted, FRESH_BEHIND if self._hazards.in_close_company else MEMORY)
+        return self._limit(wanted, FRESH_BEHIND if self._hazards.company.is_close else MEMORY)
 
     def limit_blind_turn(self, turn_rate: float) -> Guarded:
         """The same for a slow turn on the spot, which has to keep off returns but needs no evidence."""
@@ -101,7 +102,8 @@ class Guard:
             return Guarded(wanted)
 
         options = _slower(wanted, brakes.slowest_speed(wanted[SPEED]))
-        if self._hazards.in_close_company and abs(wanted[TURN]) > SHARP:  # straight on would lead anywhere
+        if self._hazards.company.is_close and abs(wanted[TURN]) > SHARP:
+            # Driving straight past people, in place of a turn that is refused, would take the robot off its route.
             options = options[options[:, TURN] != 0]
         ways = brakes.ways(np.vstack([options, np.zeros(2)]))
         gaps = self.gaps(ways, margin).min(1)
@@ -141,7 +143,7 @@ class Guard:
     @property
     def has_company(self) -> bool:
         """Whether somebody may have followed the robot."""
-        return self._hazards.in_company
+        return self._hazards.company.is_near
 
     def sees_behind(self) -> bool:
         """Whether the space just behind the robot is in view."""
@@ -152,6 +154,11 @@ class Guard:
         """Whether there is evidence for the robot after each of these `distances` [...] ahead, or retracing behind."""
         poses = ahead_of(np.array(self.pose), distances)
         return np.where(distances >= 0, self._is_seen(poses, self._fresh_ahead), self._is_seen(poses, MEMORY))
+
+    def sees_front(self, distances: Array) -> Mask:
+        """The same for the robot's front alone, after each of these `distances` [N] ahead."""
+        front = self._body.outline_at(ahead_of(np.array(self.pose), distances))[..., self._body.leads]
+        return np.asarray(self._sightings.are_free(front, self.pose, FRESH).all(-1))
 
     def sees_round(self, distances: Array) -> Mask:
         """Whether there is evidence for a full turn on the spot after each of these `distances` ahead.
@@ -168,7 +175,7 @@ class Guard:
 
 def _slower(wanted: Array, slowest: float) -> Array:
     """Commands [N, 2] from the `wanted` one down to braking. Those that keep the steering come first."""
-    speeds = slowest + SPEED_SHARES * (wanted[SPEED] - slowest) if wanted[SPEED] else np.zeros(1)
+    speeds = speeds_down_to(slowest, wanted[SPEED]) if wanted[SPEED] else np.zeros(1)
     turn_rates = TURN_SHARES * wanted[TURN] if wanted[TURN] else np.zeros(1)
     # A slower turn on the spot would only creep into the same place.
     return np.array([(v, w) for w in turn_rates for v in speeds if v or w == wanted[TURN]])

@@ -69,6 +69,8 @@ class ControlLoop:
             return self.stop(Status.STALE_INPUT)
 
         estimate = self._measure(measured, max(age, 0), now)
+        if estimate.pose_is_frozen:
+            return self.stop(Status.STALE_INPUT)
         self._surroundings.see(scan, max(scan_age, 0), estimate, self.options)
         if self.episode.ended:
             return self.stop(self.episode.ended)

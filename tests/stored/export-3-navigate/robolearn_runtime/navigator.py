@@ -22,8 +22,8 @@ from .options import Options
 from .routing.chart import Chart
 from .routing.guidance import Goal, Guidance
 from .routing.planner import Planner
-from .sensing.senses import Senses
-from .separation import speed_among_people, speed_within_reach
+from .sensing.senses import MISLEADING, Senses
+from .separation import speed_among_people, speed_within_reach, turn_rate_among_people
 from .spec import NavigationSpec, Spec
 from .status import Status
 from .surroundings import Scan, Scene, Steering, Surroundings
@@ -45,9 +45,13 @@ class Navigator(Surroundings):
         self.senses = Senses(self._body)
         self.guidance = Guidance(spec, navigation)
         self._stalled = Headway(metres=0.1, patience=1.5, angle=0.5)
-        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)  # which no stop in between excuses
+        """Calls for a manoeuvre. It begins anew after any stop, and runs more slowly among people."""
+        self._standing = Headway(metres=0.1, patience=2.0, angle=0.5)
+        """Calls for a status that says that the robot stands. Nothing excuses it."""
         self._wedged = Headway(metres=0.7, patience=6.0)
+        """Calls for another route."""
         self._stuck = Headway(metres=0.5, patience=STUCK_AFTER)
+        """Ends the episode."""
         self.reset(None)
 
     def reset(self, context: Sequence[float] | None) -> None:
@@ -73,12 +77,15 @@ class Navigator(Surroundings):
         self._situation = None
         if self.senses.lidar.in_use and estimate.pose.take_jump():  # the live map was drawn from poses that are gone
             self.guidance.forget_scans()
+        lateness = self.senses.stamps.lateness
         if scan is None or (view := self.senses.see(scan, age, estimate, options)) is None:
             return
         position = estimate.pose.motion[POSITION]
         chart = self.guidance.chart_at(position, has_lidar=True)
         origin = _trail_origin(chart, estimate)
         chart.see(view.placed(origin), mounted(origin, estimate.trail.latest), self._body)
+        if abs(self.senses.stamps.lateness - lateness) > MISLEADING:  # the earlier scans were drawn in wrong places
+            chart.forget_unseen_obstacles()
 
     def scene(
         self, motions: Array, estimate: StateEstimate, options: Options, recovery: RecoveryState
@@ -106,14 +113,16 @@ class Navigator(Surroundings):
         if self._wedged.is_overdue:
             self._route_round(planner, position, recovery)
 
-        guard = Guard(self._body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
+        body = self._body
+        guard = Guard(body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
         top_speed = self._top_speed(movers, origin, motion, estimate.robot) if lidar.in_use else math.inf
         self._situation = Situation(
-            course=Course(planner.window, origin, estimate, self._body),
+            course=Course(planner.window, origin, estimate, body),
             guard=guard,
             at_goal=not goal.has_waypoints and math.dist(position, planner.aim.goal) < self.guidance.tolerance,
             among_people=among_people,
             stalled=self._stalled.is_overdue,
+            top_turn_rate=math.inf if body.is_round else turn_rate_among_people(movers, position, body.radius),
         )
         scene = self._scene_in(planner, goal, motion, movers)
         if guard is None:

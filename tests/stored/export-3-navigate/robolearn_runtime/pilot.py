@@ -92,7 +92,7 @@ class Pilot:
             return None
         report = self.loop.estimate.report()
         if self.navigator is not None:
-            report["scan_lateness"] = self.navigator.senses.alignment.lateness
+            report["scan_lateness"] = self.navigator.senses.stamps.lateness
         return report
 
     def set_speed_limit(self, speed: float | None) -> None:

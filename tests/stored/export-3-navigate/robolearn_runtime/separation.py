@@ -18,6 +18,8 @@ BESIDE = math.radians(110)  # to either side, within which the robot may turn to
 WALKING = 1.0  # m/s of somebody who comes into the lidar's reach
 NOTICING = 0.4  # seconds that it takes to see that they move
 REACTION = 2.0  # steps beyond the robot's delay
+SOON = np.array([0.0, 0.3, 0.6])  # seconds ahead, at which a mover may be within a turning robot's reach
+GENTLE_SWING = 0.2  # m/s of the robot's farthest corner, in a turn on the spot beside such a mover
 
 
 def speed_within_reach(reach: float, robot: RobotEstimate, radius: float, period: float) -> float:
@@ -50,6 +52,15 @@ def speed_among_people(
     coming = -(velocities * offsets).sum(0)[matters] / away
     closing = np.where(coming > -SWERVE, np.maximum(coming + SWERVE, SETTING_OFF), 0)
     return float(_stopping_within(gaps, closing, robot, period).min())
+
+
+def turn_rate_among_people(movers: Movers[Array], position: Array, radius: float) -> float:
+    """For a robot whose corners reach so far, so that it does not swing them into any of the `movers`."""
+    if not movers.present.any():
+        return math.inf
+    places = movers.position[..., None] + movers.velocity[..., None] * SOON
+    is_within_reach = np.hypot(*(places - position[:, None, None])).min(1) < radius + PERSON_RADIUS
+    return GENTLE_SWING / radius if (is_within_reach & (movers.present > 0)).any() else math.inf
 
 
 def _stopping_within(gaps: Array, closing: Array, robot: RobotEstimate, period: float, late: float = 0.0) -> Array:

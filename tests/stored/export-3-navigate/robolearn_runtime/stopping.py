@@ -18,6 +18,12 @@ HESITATION = 0.6  # steps for which the robot may go on before it brakes, beyond
 LAG_REMAINDER = 0.03  # the share of the speed at which a lagging robot counts as stopped
 SPACING = 0.08  # metres that any point of the robot moves between two poses of a way
 POSES = (4, 32)  # the fewest and the most
+SPEED_SHARES = np.array([1, 0.66, 0.33, 0])  # between the slowest speed and the wanted one
+
+
+def speeds_down_to(slowest: float, wanted: float) -> Array:
+    """The few speeds that are tried in place of a `wanted` one, which comes first."""
+    return slowest + SPEED_SHARES * (wanted - slowest)
 
 
 def _excess_speed(estimate: StateEstimate) -> float:
@@ -40,9 +46,10 @@ class Brakes:
         self._gain = robot.gain
         self._model = robot.model
         self._rate = robot.model.rate.ravel()
-        strength = robot.gain * robot.acceleration
-        self._speeding_up = robot.model.ramp.ravel() * np.maximum(strength, 1)
-        self._slowing_down = BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(strength, 1)
+        self._speeding_up = robot.model.ramp.ravel() * np.maximum(robot.gain * robot.acceleration, 1)
+        self._slowing_down = (
+            BRAKE_TRUST * robot.model.ramp.ravel() * np.minimum(robot.gain * robot.least_acceleration, 1)
+        )
 
         self._excess = np.array([_excess_speed(estimate), 0])
         self._velocity = outlook.velocity + self._excess

@@ -13,6 +13,7 @@ from ..motion import SPEED, TURN
 from ..response import Response
 
 ACCELERATIONS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.42, 0.33, 0.25, 1.2, 1.5, 2, 3, 5, 10])  # times the model's
+NEXT_WEAKER = 0.85  # about the ratio of two neighbours among those under 1
 CHANGE_COST = 1 + 0.05 * np.abs(np.log(ACCELERATIONS / ACCELERATIONS[:, None]))  # from a row's to a column's
 NOMINAL = 0  # the model's place among the accelerations, and among the delays
 EXTRA_DELAY = 0.7  # the most seconds beyond the model's

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..motion import SPEED, TURN, VELOCITY, carried
 from ..spec import Spec
-from .hypotheses import AXES, NOMINAL, Hypotheses, Replays
+from .hypotheses import AXES, NEXT_WEAKER, NOMINAL, Hypotheses, Replays
 
 # Errors are shares of the largest action.
 SURPRISE = 0.12  # an error this far beyond the usual restores full caution
@@ -95,6 +95,11 @@ class RobotEstimate:
     def acceleration(self) -> Array:
         """Times the model's, before the gain."""
         return self._hypotheses.acceleration
+
+    @property
+    def least_acceleration(self) -> Array:
+        """That may be counted on. A robot that is weaker than its model may lie between two hypotheses."""
+        return np.where(self.acceleration < 1, NEXT_WEAKER * self.acceleration, self.acceleration)
 
     @property
     def is_noisy(self) -> bool:

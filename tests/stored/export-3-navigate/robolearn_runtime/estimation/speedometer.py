@@ -17,7 +17,7 @@ from ..motion import POSE, POSITION, TURN, VELOCITY, YAW
 LEVER = np.array([1.0, 0.5])  # metres that a metre and a radian count for
 STRETCHES = (0.5, 2.5)  # of a step's length
 SAME_PACE = 0.08  # a measured pace this near to the expected one counts as that
-PACE_FADING = 0.93  # at each measurement
+PACE_FADING = 0.93  # at each measurement whose travel stands out from the noise
 PACE_PRIOR = 0.002  # m² of travel that the expected pace counts for
 ERROR_FADING = 0.7
 TOLERATED = np.array([0.02, 0.05])  # metres and radians of recent travel that may stay unexplained
@@ -26,13 +26,16 @@ JUMP = np.array([0.15, 0.25])  # travel beyond the fastest, that only a localise
 QUIET = 0.003  # metres and radians of noise, under which a single step's poses can be relied on
 SLIP = np.array([0.005, 0.01])  # by which such poses may correct a step's travel
 TELLING = 0.25  # rad/s by which the turn rate must change in a step, to show how promptly it does
-EVENLY = 0.5
-PROMPTNESS_RATE = 0.4
+EVENLY = 0.5  # the promptness of a velocity that changes evenly within a step
+PROMPTNESS_VARIANCE = 0.2  # before any measurement
+PROMPTNESS_DRIFT = 0.001  # added to that variance at each one
+SHARE_VARIANCE = 0.01  # of the promptness that one step shows, with exact poses
 NEW_COMMAND = 0.01  # m/s or rad/s by which it differs from the one before
-EXACTLY = 1e-6
+EXACTLY = 1e-6  # m/s or rad/s within which a report repeats a command
 FOLLOWING = (0.1, 0.4)  # the least and most of a step's miss that is added to the modelled velocity
 FAULTS = 2  # measurements in a row with too much unexplained
 PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
+FROZEN = 0.5  # metres of travel as reported, over which only a dead localiser repeats its pose
 
 
 class Reading(NamedTuple):
@@ -49,9 +52,11 @@ class Speedometer:
         """How much farther the robot goes in a step than its reported velocity says."""
         self.promptness = EVENLY
         """The share of a step's change of velocity that its travel shows: a half if that changes evenly."""
+        self._promptness_variance = PROMPTNESS_VARIANCE
         self._fastest = fastest
         self._last = motion
         self._pose_is_fresh = True
+        self._repeated_for = 0.0  # metres
         self._product = 0.0  # of the travel by the poses with that by the reports
         self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
@@ -62,6 +67,10 @@ class Speedometer:
     @property
     def trusts_reports(self) -> bool:
         return self._parole <= 0
+
+    @property
+    def pose_is_frozen(self) -> bool:
+        return self._repeated_for > FROZEN
 
     def note_commands(self, reported: Array, last: Array, before: Array) -> None:
         """No real base has reached a new command, to the last digit, by the next measurement."""
@@ -75,7 +84,10 @@ class Speedometer:
         `modelled` [2, 2] are the velocities that the commands should have given then and now.
         """
         reports = np.array([self._last[VELOCITY], motion[VELOCITY]])
-        travel = self._travel_to(motion, seconds)
+        repeats = motion[POSE].tolist() == self._last[POSE].tolist()
+        reported_metres = seconds * float(LEVER @ abs(motion[VELOCITY])) if self.trusts_reports else 0.0
+        self._repeated_for = self._repeated_for + reported_metres if repeats else 0.0
+        travel = self._travel_to(motion, seconds, repeats)
         self._last = motion
         if travel is None:
             believed = self.pace * reports if self.trusts_reports else modelled + self._bias
@@ -90,22 +102,24 @@ class Speedometer:
         if not self.trusts_reports:
             self.pace = expected_pace
             self.promptness = EVENLY
+            self._promptness_variance = PROMPTNESS_VARIANCE
             self._product = 0.0
             self._square = 0.0
             believed = modelled + self._bias
             mean = travel / seconds if is_quiet else believed.mean(0)
             return Reading(believed[-1], seconds * mean, mean)
 
-        self._update_pace(travel, reported, expected_pace, noise)
+        before, after = reports
+        likely = seconds * (before + self.promptness * (after - before))
+        self._update_pace(travel, reported if is_quiet else likely, expected_pace, noise)
+        self._update_promptness(travel / (self.pace * seconds), reports, noise[TURN] / (self.pace * seconds))
         if is_quiet:
-            self._update_promptness(travel / (self.pace * seconds), reports)
             return Reading(self.pace * reports[-1], travel.clip(stretch * least - SLIP, stretch * most + SLIP))
-        return Reading(self.pace * reports[-1], travel.clip(self.pace * least, self.pace * most))
+        return Reading(self.pace * after, self.pace * likely)
 
-    def _travel_to(self, motion: Array, seconds: float) -> Array | None:
-        """By the poses. None if they say nothing: the localiser has jumped, or has repeated itself."""
+    def _travel_to(self, motion: Array, seconds: float, repeats: bool) -> Array | None:
+        """By the poses. None if they say nothing: the localiser has jumped, or `repeats` itself."""
         was_fresh = self._pose_is_fresh
-        repeats = motion[POSE].tolist() == self._last[POSE].tolist()
         self._pose_is_fresh = not (repeats and motion[VELOCITY].any() and self._last[VELOCITY].any())
         turn = math.remainder(motion[YAW] - self._last[YAW], math.tau)
         ahead, aside = axes_at(self._last[YAW] + turn / 2).inward(*motion[POSITION] - self._last[POSITION])
@@ -126,17 +140,27 @@ class Speedometer:
         self._parole = PAROLE if self._faults >= FAULTS else self._parole - float(LEVER @ abs(travel))
         return stretch
 
-    def _update_promptness(self, mean: Array, reports: Array) -> None:
+    def _update_promptness(self, mean: Array, reports: Array, noise: float) -> None:
+        """A Kalman filter's step, from the `mean` velocity [2] by poses whose headings have this `noise` a second."""
         before, after = reports[:, TURN]
-        if abs(after - before) > TELLING:
-            share = min(max((mean[TURN] - before) / (after - before), 0), 1)
-            self.promptness += PROMPTNESS_RATE * (share - self.promptness)
+        if abs(after - before) <= TELLING:
+            return
+        share = (mean[TURN] - before) / (after - before)
+        variance = SHARE_VARIANCE + 2 * (noise / (after - before)) ** 2
+        gain = self._promptness_variance / (self._promptness_variance + variance)
+        self.promptness = min(max(self.promptness + gain * (share - self.promptness), 0), 1)
+        self._promptness_variance = (1 - gain) * self._promptness_variance + PROMPTNESS_DRIFT
 
     def _update_pace(self, travel: Array, reported: Array, expected: float, noise: Array) -> None:
         weighted = LEVER**2 * reported
-        self._product = PACE_FADING * self._product + float(weighted @ travel)
-        self._square = PACE_FADING * self._square + float(weighted @ reported)
-        prior = PACE_PRIOR + float(SPREADS * LEVER @ noise) ** 2
+        signal = float(weighted @ reported)
+        spread = float(LEVER @ noise)
+        blur = (SPREADS * spread) ** 2
+        fading = PACE_FADING ** (signal / (signal + blur)) if blur else PACE_FADING
+        self._product = fading * self._product + float(weighted @ travel)
+        self._square = fading * self._square + signal
+        prior = PACE_PRIOR + blur
         measured = (self._product + prior * self.pace) / (self._square + prior)
         measured = min(max(measured, min(STRETCHES)), max(STRETCHES))
-        self.pace = expected if abs(measured / expected - 1) < SAME_PACE else measured
+        doubt = spread / math.sqrt(self._square + prior)
+        self.pace = expected if abs(measured / expected - 1) < SAME_PACE + doubt else measured

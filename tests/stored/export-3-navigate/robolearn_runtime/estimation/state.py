@@ -99,6 +99,11 @@ class StateEstimate:
         return self.robot.report(self.clock.pace, "base" if trusts_reports else "poses")
 
     @property
+    def pose_is_frozen(self) -> bool:
+        """Whether the localiser repeats one pose, though the base has gone on."""
+        return self._speedometer is not None and self._speedometer.pose_is_frozen
+
+    @property
     def time(self) -> float:
         """Seconds since the first measurement came."""
         return self.clock.seconds

@@ -12,6 +12,7 @@ from .moves import Move
 AHEAD = np.array([0.25, 0.5])  # radii of the robot, at which the way ahead is tried
 ON_ROUTE = 1.0  # radians
 LOOKS = ((0.6, 0.0), (2.0, 0.4), (math.tau, 0.0))  # radians and metres of each further try to get a view ahead
+GLANCE = 0.9  # radians to either side, for a lidar that is mounted too far ahead to see beside the robot
 SAME_PLACE = 0.6  # metres, beyond which the tries and the backing are counted anew
 MOST_BACK = 0.25  # metres that the robot may back up out of view, before it has gone ahead as far again
 MOST_BACK_IN_COMPANY = 0.05  # less than anybody keeps from a robot
@@ -41,6 +42,8 @@ class Lookout:
         self._looks = self._looks + 1 if _is_near(guard.pose, self._looked_from) else 0
         self._looked_from = guard.pose
         self._side *= -1
+        if self._looks == 0 and guard.sees_front(self._radius * AHEAD).all():
+            return [*(Move(turn=share * GLANCE) for share in (1, -2, 1)), Move(ahead=self._radius)]
         turn, ahead = LOOKS[self._looks % len(LOOKS)]
         return [Move(turn=self._side * turn), Move(ahead=ahead)]
 

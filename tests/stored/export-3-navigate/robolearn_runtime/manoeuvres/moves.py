@@ -13,7 +13,7 @@ from ..status import Status
 APPROACH = 4.0  # the share of what is left that is covered in a second, at the end of a move
 NEAR_ENOUGH = 0.015  # metres
 ALIGNED = 0.025  # radians
-EDGED_ON = 0.08  # metres
+EDGED_ON = 0.08  # metres of an escape straight ahead, after which the robot is past what held it
 SPARE_TIME = 2.0  # seconds that a move may take beyond three times what it should
 
 
@@ -46,7 +46,8 @@ class Manoeuvre:
 
     def may_hand_over(self, pose: Pose) -> bool:
         """Whether the controller may drive on from `pose`: the robot is going ahead, and is past what held it."""
-        if not self._moves or self._moves[0].ahead <= 0:
+        move = next(iter(self._moves), Move())
+        if move.ahead <= 0:
             return False
         has_edged_on = self.status is Status.ESCAPING and mounted(inverse(self._start), pose).x > EDGED_ON
         return self._has_turned or has_edged_on

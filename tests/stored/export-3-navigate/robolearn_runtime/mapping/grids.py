@@ -19,6 +19,13 @@ def cells_at(points: Numbers, side: float) -> Indices:
     return np.floor(np.asarray(points)[..., ::-1] / side).astype(int)
 
 
+def first_in_each_cell(points: Array, side: float) -> Indices:
+    """The numbers of those `points` [2, N] that no earlier one shares a cell of this `side` with, in order."""
+    x, y = np.floor(points / side)
+    _, numbers = np.unique(x + 1j * y, return_index=True)
+    return np.sort(numbers)
+
+
 def corner_of(cells: Indices, side: float) -> Array:
     """The lower left corners [..., 2] of cells [..., 2]."""
     return cells[..., ::-1].astype(float) * side

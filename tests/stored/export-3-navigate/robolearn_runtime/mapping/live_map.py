@@ -17,7 +17,7 @@ SIGHT = 6.0  # metres within which scans are mapped
 NEAR = 3.0  # metres within which every scan frees space
 FAR_EVERY = 5  # scans that share out the rows beyond that
 PERSISTENCE = 3  # scans that must see through an obstacle for it to go
-WALL = 0.35  # metres
+WALL = 0.35  # metres for which an obstacle must go on unbroken, to be no post
 DEPTH = 0.3  # of a cell, by which a return is taken deeper: the obstacle lies behind its surface
 
 
@@ -100,10 +100,16 @@ class LiveMap:
         self.seen[rows[~stays], columns[~stays]] = False
 
     def _free(self, sweep: Sweep, patch: Patch) -> None:
-        free = sweep.fan.spare(patch.x, patch.y) > 0
+        """Only the cells that are not yet known to be free are looked up in the `sweep`."""
         evidence = self.evidence[patch.cells]
-        evidence -= free & (evidence > 0)
-        self.seen[patch.cells] |= free
+        seen = self.seen[patch.cells]
+        is_occupied = evidence > 0
+        in_doubt = is_occupied | ~seen
+        x, y = (np.broadcast_to(axis, seen.shape)[in_doubt] for axis in (patch.x, patch.y))
+        free = np.zeros_like(seen)
+        free[in_doubt] = sweep.fan.spare(x, y) > 0
+        evidence -= free & is_occupied
+        seen |= free
 
     def occupied(self, low: Indices, shape: Place) -> Mask:
         return crop(self.evidence, low - self.low, shape, 0) > 0

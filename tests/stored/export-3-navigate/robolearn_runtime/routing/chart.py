@@ -25,7 +25,7 @@ POST_BERTH = 0.22  # metres around a thing that may be a leg
 UNSET = -1
 
 
-class Berth(NamedTuple):
+class StandingRoom(NamedTuple):
     """The room that is kept for somebody who stands."""
 
     centre: Array
@@ -45,8 +45,8 @@ class Chart:
         """None until the first scan."""
         self.scans = 0
         self._view: View | None = None
-        self._people: list[Berth] = []
-        self._posts: list[Berth] = []
+        self._people: list[StandingRoom] = []
+        self._posts: list[StandingRoom] = []
         self.blocks: Grid = np.zeros((Blocks.size, 0, 0), np.float32)
         """The `Blocks` of the live map's square."""
         self.blocks_low: Indices = np.zeros(2, int)
@@ -85,15 +85,15 @@ class Chart:
     def _note_people(self, live: LiveMap, view: View, pose: Pose, body: Body) -> None:
         """What may be legs is taken for a person if a given map shows nothing there, and is in doubt without one."""
         posts = view.posts
-        self._people = _berths(view.people, BODY_RADIUS, pose, body)
+        self._people = _rooms(view.people, BODY_RADIUS, pose, body)
         if self.given is None:
-            stands_alone = [not (view.in_a_thicket or live.is_part_of_a_wall(post)) for post in posts.T]
-            self._posts = _berths(posts[:, stands_alone], POST_BERTH, pose, body)
+            stands_alone = [] if view.in_a_thicket else [not live.is_part_of_a_wall(post) for post in posts.T]
+            self._posts = _rooms(posts[:, np.flatnonzero(stands_alone)], POST_BERTH, pose, body)
         elif posts.size:
             side = 2 * MAP_ERROR + 1
             corners = cells_at(posts.T, self.cell) - MAP_ERROR
             is_new = [crop(self.given.floor.free, corner, (side, side), False).all() for corner in corners]
-            self._people += _berths(posts[:, is_new], BODY_RADIUS, pose, body)
+            self._people += _rooms(posts[:, is_new], BODY_RADIUS, pose, body)
 
     def forget_unseen_obstacles(self) -> None:
         """Keep only those of the latest scan, as the others may have gone while out of sight."""
@@ -143,8 +143,8 @@ class Chart:
         self.blocks = np.where(kept == UNSET, self.blocks, kept)
 
 
-def _berths(places: Array, radius: float, pose: Pose, body: Body) -> list[Berth]:
+def _rooms(places: Array, radius: float, pose: Pose, body: Body) -> list[StandingRoom]:
     """Around `places` [2, N]. None reaches into the robot at `pose`, which must be able to leave."""
     if not places.size:
         return []
-    return list(map(Berth, places.T, body.distance_from(np.array(pose), places).clip(0, radius).tolist()))
+    return list(map(StandingRoom, places.T, body.distance_from(np.array(pose), places).clip(0, radius).tolist()))

@@ -133,15 +133,20 @@ class Guidance:
         given = self.given
         if given is None or self.goal is None or not has_lidar:
             return given
-        if not given.floor.contains(self.goal.next_point):
-            return given.explorable(self.goal.next_point)
+        point = self.goal.next_point
+        return given.explorable(point) if self._must_explore(given, position, point) else given
+
+    def _must_explore(self, given: RoutedFloor, position: Array, point: tuple[float, float]) -> bool:
+        """Whether the way to a `point` leads through what the `given` map does not know, within or beyond its edge."""
+        if not given.floor.contains(point):
+            return True
         if given.floor.occupancy.unknown is None:
-            return given
+            return False
         self._known_way_is_shut |= self.planner is not None and self.planner.lost_for > SHUT_AFTER
         if self._known_way_is_shut:
-            return given.explorable(self.goal.next_point)
-        self._has_known_way = self._has_known_way or given.has_known_way(position, self.goal.next_point)
-        return given if self._has_known_way else given.explorable(self.goal.next_point)
+            return True
+        self._has_known_way = self._has_known_way or given.has_known_way(position, point)
+        return not self._has_known_way
 
     def plan(self, chart: Chart, goal: Goal, position: Array, recovery: RecoveryState) -> Planner:
         """The planner, brought up to date. To recovery, a new route is neither progress nor a setback."""

@@ -52,8 +52,8 @@ class Planner:
         self.aim = aim
         self._given_distance = chart.given.distances(self._goal) if chart.given else None
         self._half = math.ceil((self._spec.view + DRIFT) / chart.cell)  # cells from the window's middle to its edge
-        self._fine_age = 0.0
-        self._coarse_age = 0.0
+        self._fine_due_in = FINE_EVERY  # seconds
+        self._coarse_due_in = COARSE_EVERY
         self._must_replan = False  # the blocks, at the next step
         if chart.live is None and self._given_distance is not None:
             self._coarse = CoarseRoute(self._given_distance)
@@ -75,13 +75,13 @@ class Planner:
 
     def update(self, position: Array) -> None:
         """Bring the window up to date for one more step."""
-        self._fine_age += self._period
-        self._coarse_age += self._period
+        self._fine_due_in -= self._period
+        self._coarse_due_in -= self._period
         scanning = self.chart.live is not None
         low = self._low_around(position)
         drifted = np.abs(low - self.window.low).max() * self.chart.cell > DRIFT
-        fine_due = drifted or (scanning and self._fine_age > FINE_EVERY - 1e-6)
-        coarse_due = self._coarse_age > COARSE_EVERY and not fine_due
+        fine_due = drifted or (scanning and self._fine_due_in < 1e-6)
+        coarse_due = self._coarse_due_in < 1e-6 and not fine_due
 
         if scanning and (self._must_replan or self._coarse.blocks is None):
             self._plan_coarse(position, None)
@@ -135,11 +135,11 @@ class Planner:
 
     def _plan_coarse(self, position: Array, last: CoarseRoute | None) -> None:
         self._coarse = through_live_map(self.chart, self.aim, position, self._given_distance, last)
-        self._coarse_age = 0.0
+        self._coarse_due_in = COARSE_EVERY
         self._must_replan = False
 
     def _planned_window(self, low: Indices) -> Window:
-        self._fine_age = 0.0
+        self._fine_due_in = FINE_EVERY
         cells = 2 * self._half + 1
         free = self.chart.free(low, (cells, cells), wary=self.aim.roomy)
         return planned_window(self._spec, self.chart, self.aim, self._coarse, low, free)
@@ -147,7 +147,7 @@ class Planner:
     def _refresh_window(self) -> None:
         """Plan the window again where it is, unless all that it was planned from is the same."""
         window = self.window
-        self._fine_age = 0.0
+        self._fine_due_in = FINE_EVERY
         free = self.chart.free(window.low, window.free.shape, wary=self.aim.roomy)
         if window.onward is not self._coarse or not np.array_equal(free, window.free):
             self.window = planned_window(self._spec, self.chart, self.aim, self._coarse, window.low, free)
@@ -167,8 +167,8 @@ class Planner:
         """Where the window has found the way shut, the blocks may know of a better one. The window follows at once."""
         is_news = self.window.onward is before.onward
         if is_news and self.window.distance_at(position) > before.distance_at(position) + DETOUR:
-            self._coarse_age = math.inf
-            self._fine_age = FINE_EVERY - 2 * self._period
+            self._coarse_due_in = self._period
+            self._fine_due_in = 2 * self._period
 
     def _watch_way(self, position: Array) -> None:
         """Without a route under a lidar, first take any gap that fits, and then doubt what is out of sight."""

@@ -1,6 +1,7 @@
 """What has moved near the robot may have passed out of view, into space that was seen to be free."""
 
 import math
+from typing import NamedTuple
 
 from ..arrays import Mask
 from ..geometry import ORIGIN, Pose
@@ -14,6 +15,11 @@ LINGERING = 8.0  # seconds for which it may stay there
 LEFT_BEHIND = 1.0  # metres that the robot has to go for it to be gone
 
 
+class Presence(NamedTuple):
+    is_near: bool = False  # whether somebody may have followed the robot
+    is_close: bool = False  # whether somebody may stand out of view, where its tail would swing
+
+
 class Company:
     """Of a robot with this `radius`. Poses are on the trail, and times are in seconds."""
 
@@ -22,12 +28,8 @@ class Company:
         self._near_at = -math.inf
         self._close_at = -math.inf
         self._close_from = ORIGIN
-        self.is_near = False
-        """Whether somebody may have followed the robot."""
-        self.is_close = False
-        """Whether somebody may stand where its tail would swing."""
 
-    def update(self, sweep: Sweep, moved: Mask, has_movers: bool, pose: Pose, time: float) -> None:
+    def update(self, sweep: Sweep, moved: Mask, has_movers: bool, pose: Pose, time: float) -> Presence:
         """Take in a sweep from the robot at `pose`, of whose returns some have `moved` [M]."""
         if moved.any():
             widths = sweep.widths * moved
@@ -37,5 +39,7 @@ class Company:
                 self._close_at = time
                 self._close_from = pose
         has_stayed = math.dist(pose.position, self._close_from.position) < LEFT_BEHIND
-        self.is_near = time - self._near_at < MEMORY
-        self.is_close = time - self._close_at < LINGERING and has_stayed
+        return Presence(
+            is_near=time - self._near_at < MEMORY,
+            is_close=time - self._close_at < LINGERING and has_stayed,
+        )

@@ -3,15 +3,20 @@
 from typing import NamedTuple
 
 from ..arrays import Array
+from .company import Presence
+from .legs import NOWHERE
 
 
 class Hazards(NamedTuple):
-    """Points [2, N] in the trail's frame."""
+    """Places are points [2, N] in the trail's frame."""
 
     returns: Array
     too_close: Array  # where something may stand that is nearer than range_min
     people: Array  # the middles between their legs
     shadows: Array  # along their edges
+    lone_legs: Array  # or posts: the centres of things that may be a leg that hides the other
     carts: Array
-    in_company: bool  # whether somebody may have followed the robot
-    in_close_company: bool  # or may stand right beside it, out of view
+    company: Presence
+
+
+NO_HAZARDS = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, Presence())

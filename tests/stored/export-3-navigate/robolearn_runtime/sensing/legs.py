@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
+from ..geometry import off_the_line
 from .segments import Segments
 from .sweep import Sweep
 
@@ -15,7 +16,9 @@ TOUCHING_LEGS = 0.36  # metres across two legs that show as one
 LEG_DEPTH = 0.055  # from the mean of a leg's returns to its centre
 STRIDES = (0.15, 0.48)  # metres between the centres of two legs
 ALONE = 0.3  # metres around a person's middle in which there is no third thing as small as a leg
-CLEAR = 0.17  # and no larger thing
+WITHIN_THE_LEGS = 0.12  # and no larger thing. Somebody who leans on a wall is a little farther from it
+WALL_STEP = 0.3  # metres to the next return, along a wall that is seen so slantingly that it breaks into pieces
+IN_LINE = 0.02  # metres by which such a piece may lie off the line between its neighbours
 IN_FRONT = 0.05  # metres by which a leg's neighbouring beams must go past it
 
 
@@ -36,8 +39,8 @@ NO_LEGS = Legs(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, strays=0)
 
 def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     """`moved` [M] marks the returns that lie where they did not before."""
-    counts = np.diff(segments.first, append=len(sweep.ranges))
-    ranges = segments.total(sweep.ranges) / counts
+    counts = segments.counts
+    ranges = segments.mean(sweep.ranges)
     is_larger = segments.extent + ranges * sweep.fan.increment >= TOUCHING_LEGS
     larger = sweep.points[:, is_larger[segments.of_return]]
     small = np.flatnonzero(~is_larger & (counts > 1) & (ranges < NEAR))  # one return alone is an edge
@@ -50,8 +53,8 @@ def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     free_left = _goes_past(sweep, last, 1)
     widths = (sweep.beams[last] - sweep.beams[first] + 1) * sweep.fan.increment * ranges[small]
     is_whole = free_right & free_left & (widths > min(LEG_WIDTHS))
-    has_moved = (segments.total(moved.astype(float)) > counts / 2)[small] & (widths > min(LEG_WIDTHS))
-    means = (segments.total(sweep.points) / counts)[:, small]
+    has_moved = (segments.mean(moved.astype(float))[small] > 0.5) & (widths > min(LEG_WIDTHS))
+    means = segments.mean(sweep.points)[:, small]
     outward = means - np.array(sweep.position)[:, None]
     centres = means + outward * (LEG_DEPTH / np.hypot(*outward))
 
@@ -69,20 +72,31 @@ def legs_in(sweep: Sweep, segments: Segments, moved: Mask) -> Legs:
     is_alone = np.zeros(len(small), bool)
     if (asked := stands | is_single).any():
         others = (_distances(middles[:, asked], centres) < ALONE).sum(1) - 1 - is_paired[asked]
-        is_alone[asked] = (others <= 0) & (_distances(middles[:, asked], larger).min(1, initial=np.inf) > CLEAR)
+        to_larger = _distances(middles[:, asked], larger).min(1, initial=np.inf)
+        is_alone[asked] = (others <= 0) & (to_larger > WITHIN_THE_LEGS)
     pairs = middles[:, stands & is_alone]
+    singles = (widths > min(LEG_WIDTHS)) & ~walks
+    is_fragment = _lie_along_a_wall(sweep, first, last)
     return Legs(
         pairs=pairs,
         walkers=middles[:, walks & ~is_repeat],
-        singles=centres[:, (widths > min(LEG_WIDTHS)) & ~walks],
+        singles=centres[:, singles],
         posts=centres[:, is_single & is_alone & ~is_paired],
         larger=larger,
-        strays=int(((widths > min(LEG_WIDTHS)) & ~walks).sum()) - pairs.size,
+        strays=int((singles & ~is_fragment).sum()) - pairs.size,
     )
 
 
 def _distances(places: Array, others: Array) -> Array:
     return np.sqrt(np.square(places[..., None] - others[:, None]).sum(0))
+
+
+def _lie_along_a_wall(sweep: Sweep, first: Indices, last: Indices) -> Mask:
+    """Whether each run of returns from `first` to `last` lies in one line with the returns before and after it."""
+    before, start, end, after = (sweep.points.take(at, 1, mode="wrap") for at in (first - 1, first, last, last + 1))
+    has_neighbours = np.maximum(np.hypot(*(start - before)), np.hypot(*(after - end))) < WALL_STEP
+    off_line = np.maximum(off_the_line(start, before, after), off_the_line(end, before, after))
+    return has_neighbours & (off_line < IN_LINE)
 
 
 def _goes_past(sweep: Sweep, returns: Indices, side: int) -> Mask:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..rows import Row, Span, Table
-from .legs import Legs
+from .legs import WITHIN_THE_LEGS, Legs
 from .sweep import Sweep
 
 BODY_RADIUS = 0.3  # metres around the middle between the legs
@@ -19,7 +19,6 @@ STANCE = 0.1  # metres from that middle to a leg
 MISSED = 0.6  # seconds in view without legs, after which a person has gone
 CLOSE = 0.6  # metres from the lidar, within which a walker who passes out of view may have stopped
 HIDDEN = 10.0  # seconds out of view, likewise, for somebody who stood
-WITHIN_THE_LEGS = 0.12  # metres from a person's middle
 
 
 class Sighted(Table[Array]):
@@ -53,6 +52,13 @@ class People:
         sighted = self._sighted
         return sighted.position[:, (sighted.score >= CONFIRMED) & ((sighted.has_walked > 0) | (not self.in_a_thicket))]
 
+    def forget_walking(self) -> None:
+        """What seemed to walk may have stood. It stays a person if it goes on showing two legs."""
+        sighted = self._sighted
+        sighted.score = np.where(sighted.has_walked > 0, CONFIRMED - 1, sighted.score)
+        sighted.walked = 0
+        sighted.has_walked = 0
+
     def update(self, sweep: Sweep, legs: Legs, time: float) -> None:
         """A pair of legs is a person. So is a single one that moves, or that stands where a person was."""
         self._strays = max(FADING * self._strays, legs.strays)
@@ -74,7 +80,8 @@ class People:
         old.position[:, stays] += astray * (1 - STANCE / np.hypot(*astray).clip(STANCE))
         old.seen_at[stays] = time
         old.walked[stays] = 0
-        old.score -= DISPROOF * _near(old.position, legs.larger, WITHIN_THE_LEGS).any(1)
+        is_disproved = _near(old.position, legs.larger, WITHIN_THE_LEGS).any(1)
+        old.score = np.maximum(old.score - DISPROOF * is_disproved, REFUTED)
         sectors, away = sweep.fan.locate(*old.position)
         in_view = sweep.fan.reach_in(sectors) > away - BODY_RADIUS
         is_empty = in_view & ~_near(old.position, sweep.points, BODY_RADIUS).any(1)

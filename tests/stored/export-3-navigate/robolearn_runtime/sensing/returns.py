@@ -6,6 +6,7 @@ from scipy import ndimage
 from ..arrays import Array, Indices, Mask
 from ..body import Body
 from ..geometry import Pose
+from ..mapping.grids import first_in_each_cell
 from .sightings import MEMORY
 from .sweep import Fan, Sweep
 
@@ -48,9 +49,7 @@ class KeptReturns:
         if not len(numbers):
             return numbers
         numbers = numbers[self._body.gap_from(np.array(pose), self.points[:, numbers]) > 0]
-        x, y = np.floor(self.points[:, numbers] / GRAIN)
-        _, newest = np.unique(x + 1j * y, return_index=True)
-        return numbers[np.sort(newest)]
+        return numbers[first_in_each_cell(self.points[:, numbers], GRAIN)]
 
 
 def _smoothed(sweep: Sweep) -> Array:

@@ -12,10 +12,9 @@ from ..geometry import Pose, inverse, placed
 from ..options import Options
 from ..surroundings import Scan
 from ..tracking.tracker import Tracker
-from .alignment import Alignment
 from .carts import Carts
 from .company import Company
-from .hazards import Hazards
+from .hazards import NO_HAZARDS, Hazards
 from .legs import NO_LEGS, NOWHERE, legs_in
 from .lidar import Lidar, oldest_scan
 from .people import People
@@ -24,6 +23,8 @@ from .scans import Beams, beams_of
 from .segments import Segments
 from .shadows import shadow_edges
 from .sightings import Sightings
+from .slip import Slip
+from .stamps import Stamps
 from .sweep import Sweep
 
 TYPICAL_RANGE = 3.0  # metres to a return, at which the doubt in a scan's pose is judged
@@ -32,6 +33,7 @@ PREDICTION_ERROR = 0.05  # the share by which a settled robot's predicted motion
 MISLEADING = 0.04  # seconds by which stamps are off, from which things have seemed to move
 PARALLAX = 0.3  # the share of the lidar's travel during a scan, by which seeing it from one place may be off
 STANDING_EVERY = 0.15  # seconds between two searches for legs, while nothing moves
+WATCHED = 1.5  # metres within which a lone leg is looked at in every scan
 STILL = 0.003  # metres and radians of motion during a scan, that need no correction
 
 
@@ -54,15 +56,16 @@ class Senses:
     def __init__(self, body: Body) -> None:
         self._body = body
         self.lidar = Lidar(body)
-        self.alignment = Alignment()
+        self.stamps = Stamps()
         self.reset()
 
     def reset(self) -> None:
         """Forget what the scans have shown, but not what they have shown of the lidar."""
         self.lidar.reset()
-        self.alignment.forget_scans()
+        self.stamps.forget_scans()
+        self._slip = Slip()
         self.sightings = Sightings(self._body)
-        self.hazards = Hazards(NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, in_company=False, in_close_company=False)
+        self.hazards = NO_HAZARDS
         self._returns = KeptReturns(self._body)
         self._carts = Carts()
         self._company = Company(self._body.radius)
@@ -84,18 +87,18 @@ class Senses:
         if estimate.time - self.lidar.scanned_at > oldest_scan(options):
             return None
 
-        time = stamp + middle - self.alignment.lateness
+        time = stamp + middle - self.stamps.lateness
         pose = Pose(*estimate.outlook().at(np.array(time)).tolist())
         motion = _motion_during(beams, time - middle, pose, estimate)
         if (reading := self.lidar.read(beams, motion, pose, self._returns.still, time)) is None:
             return None
         pose = self._aligned(reading.sweep, stamp + middle, pose, estimate)
-        time = stamp + middle - self.alignment.lateness
+        time = stamp + middle - self.stamps.lateness
         sweep = reading.sweep.placed(pose)
         segments = Segments.of(sweep)
         fixed, moved = self.tracker.update(sweep, segments, time, _doubt(time, 2 * middle, estimate))
         self.lidar.note_returns(sweep.points, fixed)
-        self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
+        company = self._company.update(sweep, moved, self.tracker.has_movers, pose, time)
         self._look_for_movers(sweep, segments, moved, time)
 
         bridged = sweep._replace(fan=sweep.fan.bridged())
@@ -106,19 +109,27 @@ class Senses:
             too_close=placed(pose, reading.too_close),
             people=self.people.places,
             shadows=NOWHERE if self.people.in_a_thicket else shadow_edges(bridged.fan),
+            lone_legs=self._lone_legs,
             carts=self._carts.points,
-            in_company=self._company.is_near,
-            in_close_company=self._company.is_close,
+            company=company,
         )
         self.view = self._view_of(sweep, fixed)
         return self.view
 
     def _look_for_movers(self, sweep: Sweep, segments: Segments, moved: Mask, time: float) -> None:
         self._carts.update(sweep, segments, moved, time)
-        if moved.any() or time - self._legs_at > STANDING_EVERY:
+        if moved.any() or time - self._legs_at > STANDING_EVERY or self._is_near_a_lone_leg(sweep):
             self._legs = legs_in(sweep, segments, moved)
             self._legs_at = time
             self.people.update(sweep, self._legs, time)
+
+    @property
+    def _lone_legs(self) -> Array:
+        """Things [2, N] that may each be a leg that hides the other."""
+        return NOWHERE if self.people.in_a_thicket else self._legs.posts
+
+    def _is_near_a_lone_leg(self, sweep: Sweep) -> bool:
+        return any(math.dist(leg, sweep.position) < WATCHED for leg in self._lone_legs.T.tolist())
 
     def _view_of(self, sweep: Sweep, fixed: Mask) -> View:
         legs = self._legs
@@ -129,14 +140,17 @@ class Senses:
 
     def _aligned(self, sweep: Sweep, stamp: float, pose: Pose, estimate: StateEstimate) -> Pose:
         """The robot's `pose` at a `sweep` in its own frame, put right by what the earlier scans show."""
-        if change := self.alignment.check_stamp(sweep, stamp, estimate.outlook()):
-            pose = Pose(*estimate.outlook().at(np.array(stamp - self.alignment.lateness)).tolist())
+        believed = self.stamps.lateness
+        self.stamps.check(sweep, stamp, estimate.outlook(), estimate.time - estimate.age)
+        if change := self.stamps.lateness - believed:
+            pose = Pose(*estimate.outlook().at(np.array(stamp - self.stamps.lateness)).tolist())
             self.tracker.forget_scans()
+            self._slip = Slip()
         if abs(change) > MISLEADING:
             self.tracker.drop_tracks()
-            self.people = People()
+            self.people.forget_walking()
             self._carts = Carts()
-        corrected = self.alignment.corrected(sweep, stamp, pose)
+        corrected = self._slip.corrected(sweep, stamp, pose)
         if corrected != pose:
             estimate.correct_trail(pose, corrected)
         return corrected

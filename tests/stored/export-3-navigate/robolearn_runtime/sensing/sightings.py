@@ -17,8 +17,9 @@ SECTORS = 720
 WALLS_WITHIN = 0.6  # metres beyond the robot's radius
 RESTING = 0.01  # metres and radians
 PAUSE = 1.5  # seconds at rest that still count as moving
-FOOTSTEPS = 4  # of the latest, that the robot may retrace however long it has stood
-FOOTSTEP = 0.02  # metres
+FOOTSTEPS = 4  # of the robot's latest places, that are kept however long it has stood
+FOOTSTEP = 0.02  # metres between two of them
+FOOTSTEPS_AGE = MEMORY  # seconds: they count as evidence of this age
 OWN_GROUND = 0.005  # metres around the footprint
 
 
@@ -109,7 +110,7 @@ class Sightings:
         if not free.all():
             was_under_it = self._body.gap_from(self._poses[:, scans], points[:, ~free]) < OWN_GROUND
             free[~free] = (counts[:, ~free] & was_under_it).any(0)
-        if (retraced := ~free & (within >= MEMORY)).any():
+        if (asked := ~free & (within >= FOOTSTEPS_AGE)).any():
             footsteps = np.array(self._footsteps).T
-            free[retraced] = (self._body.gap_from(footsteps, points[:, retraced]) < OWN_GROUND).any(0)
+            free[asked] = (self._body.gap_from(footsteps, points[:, asked]) < OWN_GROUND).any(0)
         return free

@@ -14,6 +14,8 @@ from .scans import Beams
 GAP = 7  # sectors
 DROPPED = 5  # so many sectors that dropped beams leave dark are bridged, as nothing that matters is so thin
 
+Sectors = NDArray[np.int32]
+
 
 class Fan(NamedTuple):
     """The space that was seen to be free, in equal sectors all round the lidar."""
@@ -22,7 +24,7 @@ class Fan(NamedTuple):
     increment: float
     free: Grid  # [S] how far each sector is free
 
-    def locate(self, x: Array, y: Array) -> tuple[NDArray[np.int32], Grid]:
+    def locate(self, x: Array, y: Array) -> tuple[Sectors, Grid]:
         """Each point's sector, and its distance from the lidar."""
         dx = (x - self.pose.x).astype(np.float32)
         dy = (y - self.pose.y).astype(np.float32)
@@ -31,7 +33,7 @@ class Fan(NamedTuple):
         turn += np.float32(math.tau) * (turn < 0)
         return (turn * np.float32(1 / self.increment)).astype(np.int32), np.sqrt(np.square(dx) + np.square(dy))
 
-    def reach_in(self, sectors: NDArray[np.int32]) -> Grid:
+    def reach_in(self, sectors: Sectors) -> Grid:
         return self.free.take(sectors, mode="clip")
 
     def spare(self, x: Array, y: Array) -> Grid:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array, Indices, Mask
+from ..arrays import Array, Grid, Indices, Mask
 from ..sensing.segments import PERSON_SIZED, Segments
-from ..sensing.sweep import Fan, Sweep
+from ..sensing.sweep import Fan, Sectors, Sweep
 from .tracks import FARTHEST
 
 KEPT = 60  # scans
@@ -20,6 +20,7 @@ STILL = 0.05  # and within which it stood
 LONG_AGO = 0.4  # seconds back, from which to be in the same place is to have stood
 LONGEST_STRIDE = 0.5  # metres by which a mover may recede between two compared scans
 SWAY = 0.02  # radians by which the poses of two scans may disagree
+SIDEWAYS = 0.7  # the share of the doubt by which a return may have shifted across its beam
 DARK = 7  # sectors in a row that show nothing, and so are not dropped beams
 BESIDE_THE_DARK = 0.08  # radians
 SURE_REACH = 0.6  # the share of a lidar's reach beyond which returns come and go
@@ -45,6 +46,7 @@ class Earlier(NamedTuple):
     fan: Fan
     surely_free: Fan
     points: Array  # [2, N] the returns that were near enough
+    doubt: float  # metres by which they may be misplaced
 
 
 class ScanHistory:
@@ -58,19 +60,18 @@ class ScanHistory:
         numbers = np.flatnonzero(sweep.ranges < FARTHEST)
         points = sweep.points[:, numbers]
         widths = sweep.widths[numbers]
-        latest = Earlier(time, sweep.fan, _surely_free(sweep, SWAY + doubt / 4), points)
-        least = MOVED + doubt / 2
+        latest = Earlier(time, sweep.fan, _surely_free(sweep, SWAY + doubt / 4), points, doubt)
 
         earlier = self._compared_at(time)
         moved = np.zeros(len(numbers), bool)
         stood = np.zeros(len(numbers), bool)
         for old in earlier:
             sectors, away = old.fan.locate(*points)
-            moved |= old.surely_free.reach_in(sectors) - away > least
+            moved |= _were_free(sectors, away, old, max(doubt, old.doubt))
             if time - old.time > LONG_AGO:  # a walker may have hidden it in some of the scans
                 stood |= np.abs(old.fan.reach_in(sectors) - away + 0.01) < STILL + doubt / 2
         if len(self._scans) > 1:
-            moved |= _receded(earlier[-1].points, latest, least)
+            moved |= _receded(earlier[-1], latest)
         self._scans.append(latest)
 
         lines = segments.of_return[numbers]
@@ -93,15 +94,25 @@ class ScanHistory:
         return [self._scans[index] for index in sorted(set(nearest.tolist()))]
 
 
-def _receded(were: Array, latest: Earlier, least: float) -> Mask:
-    """Which of the `latest` returns lie a little past where returns `were`.
+def _were_free(sectors: Sectors, away: Grid, scan: Earlier, doubt: float) -> Mask:
+    """Which points lie well within the space that a `scan` saw free, even if shifted by the `doubt` to either side."""
+    least = away + (MOVED + doubt / 2)
+    free = scan.surely_free.reach_in(sectors) > least
+    if free.any():
+        aside = (SIDEWAYS * doubt / scan.fan.increment / away[free]).astype(int)
+        beside = scan.surely_free.free.take([sectors[free] - aside, sectors[free] + aside], mode="wrap")
+        free[free] = beside.min(0) > least[free]
+    return free
+
+
+def _receded(earlier: Earlier, latest: Earlier) -> Mask:
+    """Which of the `latest` returns lie a little past those of an `earlier` scan.
 
     Somebody who walks straight away only ever stands in their own shadow.
     """
-    sectors, away = latest.fan.locate(*were)
-    gone = (latest.surely_free.reach_in(sectors) - away > least) & (
-        latest.fan.reach_in(sectors) - away < LONGEST_STRIDE
-    )
+    sectors, away = latest.fan.locate(*earlier.points)
+    gone = _were_free(sectors, away, latest, max(earlier.doubt, latest.doubt))
+    gone &= latest.fan.reach_in(sectors) - away < LONGEST_STRIDE
     if not gone.any():
         return np.zeros(latest.points.shape[1:], bool)
     receded = np.zeros(len(latest.fan.free), bool)

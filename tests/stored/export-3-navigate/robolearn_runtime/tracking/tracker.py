@@ -20,15 +20,14 @@ MOST_MOVERS = 10  # that the policy is told of: the most threatening
 REPORTED = 2  # scans in which a track has moved, from which it counts as a mover
 PROVEN = 4  # and from which it outlasts a pause or an occlusion
 IDLE = 1.5  # seconds without a return that has moved, after which a proven track is an obstacle like any other
-PAUSE = 10.0  # seconds for which it may well move again
-UNPROVEN_IDLE = 0.35  # the same, for any other
+UNPROVEN_IDLE = 0.35  # the same, for any other track
+PAUSE = 10.0  # seconds for which a proven mover that has come to rest may well move again
 UNPROVEN_COAST = 0.25  # seconds out of sight
 MISSING = 0.35  # seconds out of sight, after which a track is gone if the beams pass through it
 SEEN_THROUGH = 1.0  # by so many metres
 FASTEST = 3.5  # m/s
 DOUBLE = 0.25  # metres within which two tracks are of one mover
 WIDTH_FADING = 0.97  # at each scan
-LONGEST_CART = 4.0  # metres across an unbroken line of returns that may move as a whole
 CENTRE_DEPTH = 0.39  # of a disc's width, from the mean of its returns to its centre
 
 
@@ -126,8 +125,8 @@ class Tracker:
 
         owned = np.zeros(len(sweep.ranges), bool)
         owned[returns.numbers[owner != NOBODY]] = True
-        is_cart = (segments.total(owned * sweep.widths) > LEAST_OF_WIDE) & (segments.extent < LONGEST_CART)
-        return Sorted(~owned & ~(is_cart & (segments.extent > WIDE))[segments.of_return], moved)
+        outreaches_tracks = segments.moving_with(owned, sweep, LEAST_OF_WIDE) & (segments.extent > WIDE)
+        return Sorted(~owned & ~outreaches_tracks[segments.of_return], moved)
 
     def _measure(self, sweep: Sweep, returns: Returns, owner: Indices, doubt: float) -> None:
         """Correct each old track by the centre of its returns, and begin each new one there."""
