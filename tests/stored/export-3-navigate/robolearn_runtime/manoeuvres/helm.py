@@ -21,7 +21,7 @@ from .moves import Manoeuvre, Pace
 from .shunt import shunt
 
 CREEP = 0.35  # m/s
-CREEP_BACK = 0.15
+CREEP_BACK = 0.15  # m/s, where the lidar does not see
 TURN_RATE = 1.5  # rad/s
 BLIND_SWING = 0.15  # m/s of the robot's farthest corner, in a turn without a view
 ON_THE_SPOT = 0.25  # m/s, under which a turn is more of a swing than a swerve
@@ -55,7 +55,7 @@ class Helm:
 
     def steer(self, chosen: Steering, situation: Situation, estimate: StateEstimate, options: Options) -> Steering:
         """What to send in place of what the controller has `chosen`."""
-        pace = self._pace(options, situation.top_turn_rate)
+        pace = self._pace(options, situation)
         speed, turn_rate = chosen.command
         if abs(speed) < ON_THE_SPOT:
             chosen = chosen._replace(command=np.array([speed, _slowed(turn_rate, situation.top_turn_rate)]))
@@ -78,12 +78,15 @@ class Helm:
             self._manoeuvre = self._plan(steering.status, situation, estimate, options.clearance)
         return self._go_on(situation, estimate, pace) or steering
 
-    def _pace(self, options: Options, top_turn_rate: float) -> Pace:
+    def _pace(self, options: Options, situation: Situation) -> Pace:
         speed, turn_rate = self._spec.largest_action
         speed = max(min(speed, options.speed_limit), 1e-6)
-        turning = min(TURN_RATE, turn_rate, top_turn_rate)
+        turning = min(TURN_RATE, turn_rate, situation.top_turn_rate)
         blind, close = (min(swing / self._body.radius, turning) for swing in (BLIND_SWING, 0.99 * SLOW_TURN))
-        return Pace(min(CREEP, speed), min(CREEP_BACK, speed), turning, blind, close)
+        is_backing = self._manoeuvre is not None and self._manoeuvre.move.ahead < 0
+        sees_way_back = is_backing and situation.guard is not None and situation.guard.sees_behind()
+        backward = CREEP if sees_way_back else CREEP_BACK
+        return Pace(min(CREEP, speed), min(backward, speed), turning, blind, close)
 
     def _plan(
         self, status: Status, situation: Situation, estimate: StateEstimate, clearance: float

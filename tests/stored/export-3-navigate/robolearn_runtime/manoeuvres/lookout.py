@@ -13,6 +13,8 @@ AHEAD = np.array([0.25, 0.5])  # radii of the robot, at which the way ahead is t
 ON_ROUTE = 1.0  # radians
 LOOKS = ((0.6, 0.0), (2.0, 0.4), (math.tau, 0.0))  # radians and metres of each further try to get a view ahead
 GLANCE = 0.9  # radians to either side, for a lidar that is mounted too far ahead to see beside the robot
+PEEK = 0.055  # metres by which the corners swing in the first tries, if a thing may be hidden beside the tail
+PEEKS = 2  # such tries
 SAME_PLACE = 0.6  # metres, beyond which the tries and the backing are counted anew
 MOST_BACK = 0.25  # metres that the robot may back up out of view, before it has gone ahead as far again
 MOST_BACK_IN_COMPANY = 0.05  # less than anybody keeps from a robot
@@ -43,7 +45,9 @@ class Lookout:
         self._looked_from = guard.pose
         self._side *= -1
         if self._looks == 0 and guard.sees_front(self._radius * AHEAD).all():
-            return [*(Move(turn=share * GLANCE) for share in (1, -2, 1)), Move(ahead=self._radius)]
+            return [*_to_both_sides(GLANCE), Move(ahead=self._radius)]
+        if self._looks < PEEKS and not guard.sees_round(np.zeros(1)).all():
+            return [*_to_both_sides(self._side * PEEK / self._radius), Move(ahead=self._radius)]
         turn, ahead = LOOKS[self._looks % len(LOOKS)]
         return [Move(turn=self._side * turn), Move(ahead=ahead)]
 
@@ -57,6 +61,10 @@ class Lookout:
             self._backed = 0.0
         self._asked_from = guard.pose
         return max((MOST_BACK_IN_COMPANY if guard.has_company else MOST_BACK) - self._backed, 0.0)
+
+
+def _to_both_sides(angle: float) -> list[Move]:
+    return [Move(turn=angle), Move(turn=-2 * angle), Move(turn=angle)]
 
 
 def _is_near(pose: Pose, other: Pose | None) -> bool:

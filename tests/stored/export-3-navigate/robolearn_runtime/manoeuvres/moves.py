@@ -44,10 +44,14 @@ class Manoeuvre:
         self._began = time
         self._has_turned = False
 
+    @property
+    def move(self) -> Move:
+        """The one that is being made. It is zero once all is done."""
+        return next(iter(self._moves), Move())
+
     def may_hand_over(self, pose: Pose) -> bool:
         """Whether the controller may drive on from `pose`: the robot is going ahead, and is past what held it."""
-        move = next(iter(self._moves), Move())
-        if move.ahead <= 0:
+        if self.move.ahead <= 0:
             return False
         has_edged_on = self.status is Status.ESCAPING and mounted(inverse(self._start), pose).x > EDGED_ON
         return self._has_turned or has_edged_on
