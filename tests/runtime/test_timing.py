@@ -97,6 +97,11 @@ def test_a_localiser_that_repeats_its_pose_for_long_stops_the_robot_until_it_goe
     assert pilot.step(robot.measured()).status != "stale input"
 
 
+def test_a_speed_with_the_wrong_sign_is_found_out_within_three_steps_of_motion():
+    pilot, _ = run(lambda state, command: state * (1, 1, 1, -0.8, 1), steps=5)
+    assert pilot.estimate["velocity_from"] == "poses"
+
+
 def test_a_lidar_is_stale_by_the_callers_time():
     pilot = weaving()
     here = [0, 0, 0, 0, 0]

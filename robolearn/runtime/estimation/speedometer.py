@@ -6,13 +6,14 @@ Pairs are for speed and turning. Seconds are nominal: each step counts as one pe
 """
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from ..geometry import axes_at
-from ..motion import POSE, POSITION, TURN, VELOCITY, YAW
+from ..motion import POSE, POSITION, SPEED, TURN, VELOCITY, YAW, V
 
 LEVER = np.array([1.0, 0.5])  # metres that a metre and a radian count for
 STRETCHES = (0.5, 2.5)  # of a step's length
@@ -35,6 +36,8 @@ EXACTLY = 1e-6  # m/s or rad/s within which a report repeats a command
 FOLLOWING = (0.1, 0.4)  # the least and most of a step's miss that is added to the modelled velocity
 FAULTS = 2  # measurements in a row with too much unexplained
 PAROLE = 40.0  # metres of travel as reported, after which the reports are believed again
+WRONG_WAY = 0.1  # m/s that a report must gain in a step, in a direction that was not commanded, to be doubted
+OBEYED_WITHIN = 10  # measurements after a command, within which any base has begun to follow it
 FROZEN = 0.5  # metres of travel as reported, over which only a dead localiser repeats its pose
 
 
@@ -52,11 +55,15 @@ class Speedometer:
         """How much farther the robot goes in a step than its reported velocity says."""
         self.promptness = EVENLY
         """The share of a step's change of velocity that its travel shows: a half if that changes evenly."""
+        self.unreported_speed = 0.0
+        """What the poses have shown twice in a row on top of the reported speed, while that is still believed."""
+        self._last_unreported = 0.0
         self._promptness_variance = PROMPTNESS_VARIANCE
         self._fastest = fastest
         self._last = motion
         self._pose_is_fresh = True
         self._repeated_for = 0.0  # metres
+        self._commanded: deque[float] = deque([motion[V]], maxlen=OBEYED_WITHIN)  # the latest speeds
         self._product = 0.0  # of the travel by the poses with that by the reports
         self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
@@ -77,6 +84,7 @@ class Speedometer:
         follows_at_once = max(abs(reported - last).max(), abs(self._last[VELOCITY] - before).max()) < EXACTLY
         if follows_at_once and last.any() and abs(last - before).max() > NEW_COMMAND:
             self._parole = PAROLE
+        self._commanded.append(last[SPEED])
 
     def read(self, motion: Array, seconds: float, expected_pace: float, noise: Array, modelled: Array) -> Reading:
         """Take in a `motion` that was measured `seconds` after the last, with a pose of this `noise` [2].
@@ -89,10 +97,13 @@ class Speedometer:
         self._repeated_for = self._repeated_for + reported_metres if repeats else 0.0
         travel = self._travel_to(motion, seconds, repeats)
         self._last = motion
+        self._note_unreported(travel, self.pace * reports[:, SPEED], seconds, noise[SPEED])
         if travel is None:
             believed = self.pace * reports if self.trusts_reports else modelled + self._bias
             return Reading(believed[-1], seconds * believed.mean(0), None if self.trusts_reports else believed.mean(0))
 
+        if self._goes_the_wrong_way(reports, travel):
+            self._parole = PAROLE
         least, most = np.sort(seconds * reports, 0)
         reported = (travel / self.pace).clip(least, most)
         stretch = self._compare(travel, reported, noise)
@@ -126,6 +137,24 @@ class Speedometer:
         travel = np.array([ahead, turn])
         jumped = abs(aside) > JUMP.min() or (abs(travel) > JUMP + self.pace * seconds * self._fastest).any()
         return travel if was_fresh and self._pose_is_fresh and not jumped else None
+
+    def _note_unreported(self, travel: Array | None, speeds: Array, seconds: float, noise: float) -> None:
+        """From the reported `speeds` [2] then and now. One step alone may be a localiser's correction."""
+        latest = 0.0
+        if travel is not None and self.trusts_reports:
+            speed = travel[SPEED] / seconds
+            slack = (2 * noise + SLIP[SPEED]) / seconds
+            latest = speed - min(max(speed, speeds.min() - slack), speeds.max() + slack)
+        self.unreported_speed = latest if latest * self._last_unreported > 0 else 0.0
+        self._last_unreported = latest
+
+    def _goes_the_wrong_way(self, reports: Array, travel: Array) -> bool:
+        """Whether the `reports` [2, 2] speed up in a direction that neither the commands nor the poses bear out."""
+        before, after = reports[:, SPEED]
+        direction = np.sign(after)
+        speeds_up = direction * (after - before) > WRONG_WAY and abs(after) > WRONG_WAY
+        was_told_otherwise = max(direction * speed for speed in self._commanded) < abs(after) / 2
+        return bool(speeds_up and was_told_otherwise and direction * travel[SPEED] < 0)
 
     def _compare(self, travel: Array, reported: Array, noise: Array) -> float:
         """Judge the `reported` travel by that of the poses. Returns the stretch of this step that fits best."""

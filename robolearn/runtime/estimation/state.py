@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..geometry import Pose, inverse, mounted
-from ..motion import OTHERS, OURS, POSE, VELOCITY, coasted
+from ..motion import OTHERS, OURS, POSE, VELOCITY, V, coasted
 from ..spec import Spec
 from .pose import PoseFilter
 from .robot import RobotEstimate, RobotReport
@@ -97,6 +97,11 @@ class StateEstimate:
     def report(self) -> RobotReport:
         trusts_reports = self._speedometer is None or self._speedometer.trusts_reports
         return self.robot.report(self.clock.pace, "base" if trusts_reports else "poses")
+
+    @property
+    def speed_by_poses(self) -> float:
+        """When the latest measurement was made. The poses show wrong reports some steps before those are given up."""
+        return float(self.pose.motion[V] + (self._speedometer.unreported_speed if self._speedometer else 0))
 
     @property
     def pose_is_frozen(self) -> bool:

@@ -27,11 +27,13 @@ def speeds_down_to(slowest: float, wanted: float) -> Array:
 
 
 def _excess_speed(estimate: StateEstimate) -> float:
-    """By how much the robot may be faster than the poses show: as its base says, or as its commands should make it."""
+    """By how much the robot may be faster than is believed: as its poses, its base or its commands say.
+
+    It may also be going the other way.
+    """
     believed = estimate.pose.motion[V]
-    speeds = (believed, estimate.reported_velocity[SPEED], estimate.modelled_velocity[SPEED])
-    fastest = max(speeds, key=abs)
-    return math.copysign(abs(fastest) - abs(believed), fastest)
+    speeds = (believed, estimate.speed_by_poses, estimate.reported_velocity[SPEED], estimate.modelled_velocity[SPEED])
+    return float(max(speeds, key=abs) - believed)
 
 
 class Brakes:

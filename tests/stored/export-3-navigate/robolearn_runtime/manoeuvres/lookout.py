@@ -15,6 +15,7 @@ LOOKS = ((0.6, 0.0), (2.0, 0.4), (math.tau, 0.0))  # radians and metres of each 
 GLANCE = 0.9  # radians to either side, for a lidar that is mounted too far ahead to see beside the robot
 PEEK = 0.055  # metres by which the corners swing in the first tries, if a thing may be hidden beside the tail
 PEEKS = 2  # such tries
+CRAMPED = 0.75  # metres from the robot, within which a thing calls for such tries
 SAME_PLACE = 0.6  # metres, beyond which the tries and the backing are counted anew
 MOST_BACK = 0.25  # metres that the robot may back up out of view, before it has gone ahead as far again
 MOST_BACK_IN_COMPANY = 0.05  # less than anybody keeps from a robot
@@ -46,7 +47,7 @@ class Lookout:
         self._side *= -1
         if self._looks == 0 and guard.sees_front(self._radius * AHEAD).all():
             return [*_to_both_sides(GLANCE), Move(ahead=self._radius)]
-        if self._looks < PEEKS and not guard.sees_round(np.zeros(1)).all():
+        if self._looks < PEEKS and _may_hit_its_tail(guard):
             return [*_to_both_sides(self._side * PEEK / self._radius), Move(ahead=self._radius)]
         turn, ahead = LOOKS[self._looks % len(LOOKS)]
         return [Move(turn=self._side * turn), Move(ahead=ahead)]
@@ -61,6 +62,12 @@ class Lookout:
             self._backed = 0.0
         self._asked_from = guard.pose
         return max((MOST_BACK_IN_COMPANY if guard.has_company else MOST_BACK) - self._backed, 0.0)
+
+
+def _may_hit_its_tail(guard: Guard) -> bool:
+    """Whether a turn would swing it out of view, with things so near that they may go on there."""
+    is_cramped = guard.gaps(np.array(guard.pose), CRAMPED).min(initial=CRAMPED) < CRAMPED
+    return bool(is_cramped and not guard.sees_round(np.zeros(1)).all())
 
 
 def _to_both_sides(angle: float) -> list[Move]:
