@@ -14,23 +14,14 @@ import numpy as np
 from ..arrays import Array
 from ..geometry import axes_at
 from ..motion import POSE, POSITION, SPEED, TURN, VELOCITY, YAW, V
+from .pace import LEVER, SPREADS, STRETCHES, Pace
+from .promptness import Promptness
 
-LEVER = np.array([1.0, 0.5])  # metres that a metre and a radian count for
-STRETCHES = (0.5, 2.5)  # of a step's length
-SAME_PACE = 0.08  # a measured pace this near to the expected one counts as that
-PACE_FADING = 0.93  # at each measurement whose travel stands out from the noise
-PACE_PRIOR = 0.002  # m² of travel that the expected pace counts for
 ERROR_FADING = 0.7
-TOLERATED = np.array([0.02, 0.05])  # metres and radians of recent travel that may stay unexplained
-SPREADS = 5.0  # of the pose's noise, that are tolerated on top
+TOLERATED = np.array([0.02, 0.05])  # metres and radians of recent travel that may stay unexplained, beyond the noise
 JUMP = np.array([0.15, 0.25])  # travel beyond the fastest, that only a localiser's jump explains
 QUIET = 0.003  # metres and radians of noise, under which a single step's poses can be relied on
 SLIP = np.array([0.005, 0.01])  # by which such poses may correct a step's travel
-TELLING = 0.25  # rad/s by which the turn rate must change in a step, to show how promptly it does
-EVENLY = 0.5  # the promptness of a velocity that changes evenly within a step
-PROMPTNESS_VARIANCE = 0.2  # before any measurement
-PROMPTNESS_DRIFT = 0.001  # added to that variance at each one
-SHARE_VARIANCE = 0.01  # of the promptness that one step shows, with exact poses
 NEW_COMMAND = 0.01  # m/s or rad/s by which it differs from the one before
 EXACTLY = 1e-6  # m/s or rad/s within which a report repeats a command
 FOLLOWING = (0.1, 0.4)  # the least and most of a step's miss that is added to the modelled velocity
@@ -51,25 +42,28 @@ class Speedometer:
     """Begins with the first `motion`. The robot goes no faster than `fastest` [2]."""
 
     def __init__(self, motion: Array, fastest: Array) -> None:
-        self.pace = 1.0
-        """How much farther the robot goes in a step than its reported velocity says."""
-        self.promptness = EVENLY
-        """The share of a step's change of velocity that its travel shows: a half if that changes evenly."""
+        self._pace = Pace(1.0)
+        self._promptness = Promptness()
         self.unreported_speed = 0.0
         """What the poses have shown twice in a row on top of the reported speed, while that is still believed."""
         self._last_unreported = 0.0
-        self._promptness_variance = PROMPTNESS_VARIANCE
         self._fastest = fastest
         self._last = motion
         self._pose_is_fresh = True
         self._repeated_for = 0.0  # metres
         self._commanded: deque[float] = deque([motion[V]], maxlen=OBEYED_WITHIN)  # the latest speeds
-        self._product = 0.0  # of the travel by the poses with that by the reports
-        self._square = 0.0  # of the latter
         self._unexplained: Array = np.zeros(2)
         self._faults = 0
         self._parole = 0.0
         self._bias: Array = np.zeros(2)  # of the modelled velocity
+
+    @property
+    def pace(self) -> float:
+        return self._pace.value
+
+    @property
+    def promptness(self) -> float:
+        return self._promptness.value
 
     @property
     def trusts_reports(self) -> bool:
@@ -111,19 +105,17 @@ class Speedometer:
         follows = (QUIET / (QUIET + noise)).clip(*FOLLOWING)
         self._bias += follows * (travel / seconds - modelled.mean(0) - self._bias)
         if not self.trusts_reports:
-            self.pace = expected_pace
-            self.promptness = EVENLY
-            self._promptness_variance = PROMPTNESS_VARIANCE
-            self._product = 0.0
-            self._square = 0.0
+            self._pace = Pace(expected_pace)
+            self._promptness = Promptness()
             believed = modelled + self._bias
             mean = travel / seconds if is_quiet else believed.mean(0)
             return Reading(believed[-1], seconds * mean, mean)
 
         before, after = reports
         likely = seconds * (before + self.promptness * (after - before))
-        self._update_pace(travel, reported if is_quiet else likely, expected_pace, noise)
-        self._update_promptness(travel / (self.pace * seconds), reports, noise[TURN] / (self.pace * seconds))
+        self._pace.update(travel, reported if is_quiet else likely, expected_pace, noise)
+        stretched = self.pace * seconds
+        self._promptness.update(before[TURN], after[TURN], travel[TURN] / stretched, noise[TURN] / stretched)
         if is_quiet:
             return Reading(self.pace * reports[-1], travel.clip(stretch * least - SLIP, stretch * most + SLIP))
         return Reading(self.pace * after, self.pace * likely)
@@ -168,28 +160,3 @@ class Speedometer:
         self._faults = self._faults + 1 if (abs(self._unexplained) > allowed).any() else 0
         self._parole = PAROLE if self._faults >= FAULTS else self._parole - float(LEVER @ abs(travel))
         return stretch
-
-    def _update_promptness(self, mean: Array, reports: Array, noise: float) -> None:
-        """A Kalman filter's step, from the `mean` velocity [2] by poses whose headings have this `noise` a second."""
-        before, after = reports[:, TURN]
-        if abs(after - before) <= TELLING:
-            return
-        share = (mean[TURN] - before) / (after - before)
-        variance = SHARE_VARIANCE + 2 * (noise / (after - before)) ** 2
-        gain = self._promptness_variance / (self._promptness_variance + variance)
-        self.promptness = min(max(self.promptness + gain * (share - self.promptness), 0), 1)
-        self._promptness_variance = (1 - gain) * self._promptness_variance + PROMPTNESS_DRIFT
-
-    def _update_pace(self, travel: Array, reported: Array, expected: float, noise: Array) -> None:
-        weighted = LEVER**2 * reported
-        signal = float(weighted @ reported)
-        spread = float(LEVER @ noise)
-        blur = (SPREADS * spread) ** 2
-        fading = PACE_FADING ** (signal / (signal + blur)) if blur else PACE_FADING
-        self._product = fading * self._product + float(weighted @ travel)
-        self._square = fading * self._square + signal
-        prior = PACE_PRIOR + blur
-        measured = (self._product + prior * self.pace) / (self._square + prior)
-        measured = min(max(measured, min(STRETCHES)), max(STRETCHES))
-        doubt = spread / math.sqrt(self._square + prior)
-        self.pace = expected if abs(measured / expected - 1) < SAME_PACE + doubt else measured

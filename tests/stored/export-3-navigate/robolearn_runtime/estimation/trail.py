@@ -48,7 +48,7 @@ class Trail:
         self._poses = [mounted(change, each) for each in self._poses]
 
     def continued(self, velocities: Array, promptness: float, nominal_seconds: float, seconds: float) -> Outlook:
-        """Through `velocities` [N, 2] that are `seconds` apart. See `Speedometer.promptness`."""
+        """Through `velocities` [N, 2] that are `seconds` apart. See `Promptness`."""
         times = self._times.copy()
         poses = self._poses.copy()
         means = promptness * velocities[1:] + (1 - promptness) * velocities[:-1]
