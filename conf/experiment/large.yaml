@@ -6,6 +6,7 @@ score: monte_carlo
 spacing: 10
 candidates: 200
 elite: 0.05
-iterations: 60
+iterations: 250
 centre_spread: 0.1
+spread_smoothing: 0.15
 methods: [cross_entropy_plain, polished]

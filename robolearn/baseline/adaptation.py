@@ -38,12 +38,15 @@ class Search:
     width_spread: float = 1.0  # of log W, or without `logarithmic` as a share of W
     logarithmic: bool = True
     smoothing: float = 0.7  # the weight of the new distribution; 1 is no smoothing
+    spread_smoothing: float | None = None  # that weight for the spreads, if it is another
     tolerance: float = 1e-3  # ε of the stopping rule, as a share of the score
     iterations: int = 100
 
     def __post_init__(self) -> None:
         if not (0 < self.elite < 1 and 0 < self.smoothing <= 1 and self.elite * self.candidates >= 1):
             raise RobolearnError("cross-entropy needs 0 < elite < 1, 0 < smoothing ≤ 1, and elite × candidates ≥ 1")
+        if self.spread_smoothing is not None and not 0 < self.spread_smoothing <= 1:
+            raise RobolearnError("cross-entropy needs 0 < spread_smoothing ≤ 1")
 
     def distribution(self, start: Basis) -> tuple[Tensor, Tensor]:
         """The mean and the spread [2, K, D] of the first candidates."""
@@ -80,7 +83,11 @@ def _sample(
 
 
 def cross_entropy(problem: Problem, start: Basis, search: Search, seed: int) -> list[Step]:
-    """Table 2. It stops by equation 22, when the elite's threshold has not fallen for five iterations."""
+    """Table 2. It stops by equation 22, when the elite's threshold has not fallen for five iterations.
+
+    A few elite candidates understate the spread of many parameters. Unless the spreads follow them slowly, the
+    distribution shrinks to a point before its mean has reached a minimum.
+    """
     mean, spread = search.distribution(start)
     steps = _first(problem, start)
     thresholds = []
@@ -91,7 +98,7 @@ def cross_entropy(problem: Problem, start: Basis, search: Search, seed: int) -> 
         elite = drawn[:kept][scores[:kept].isfinite()]
         if len(elite) > 1:
             mean = mean.lerp(elite.mean(0), search.smoothing)  # equation 21
-            spread = spread.lerp(elite.std(0, correction=0), search.smoothing)
+            spread = spread.lerp(elite.std(0, correction=0), search.spread_smoothing or search.smoothing)
         thresholds.append(float(scores[kept - 1]))
         recent = itertools.pairwise(thresholds[-STALL - 1 :])
         if len(thresholds) > STALL and all(new >= old * (1 - search.tolerance) for old, new in recent):

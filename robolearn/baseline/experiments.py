@@ -93,7 +93,13 @@ class Trial:
         seed = self.seed
         start = uniform_basis(functions)
         candidates = settings.candidates or settings.candidates_per_function * functions
-        tuned = Search(candidates, settings.elite, settings.centre_spread, iterations=settings.iterations)
+        tuned = Search(
+            candidates=candidates,
+            elite=settings.elite,
+            centre_spread=settings.centre_spread,
+            spread_smoothing=settings.spread_smoothing,
+            iterations=settings.iterations,
+        )
         plain_iterations = settings.plain_iterations or settings.iterations
         plain = replace(PLAIN, candidates=candidates, elite=settings.elite, iterations=plain_iterations)
         found: dict[str, Adapted] = {}

@@ -24,6 +24,7 @@ class ExperimentSettings(Settings):
     iterations: int = number(least=1, most=10_000)
     plain_iterations: int | None = number(None, least=1, most=10_000)  # where the paper's search gets fewer
     centre_spread: float = number(0.2, above=0, most=10)  # of tuned cross-entropy's first candidates
+    spread_smoothing: float = number(0.7, above=0, most=1)  # the elite's weight in tuned cross-entropy's next spreads
     polish: int = number(300, least=1, most=100_000)  # evaluations of L-BFGS from each start
     polish_starts: int = number(3, least=1, most=10)
     methods: list[str] = field(default_factory=list)

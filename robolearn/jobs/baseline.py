@@ -19,6 +19,15 @@ from robolearn.report.board import Board, png
 from robolearn.report.tables import table
 from robolearn.runtime.errors import require_extra
 
+COLUMNS = {
+    "score": "score",
+    "mse": "MSE",
+    "worst_mse": "worst MSE",
+    "least_score_fall": "least fall of the score",
+    "least_mse_fall": "and of the MSE",
+    "seconds": "seconds",
+}
+
 
 @own_threads()
 def run_experiment(settings: BaselineSettings) -> Finished:
@@ -44,18 +53,19 @@ def run_experiment(settings: BaselineSettings) -> Finished:
                 folder.write(f"figure-{number}.png", content)
                 board.image(f"figure/{number}", content)
         named = {
-            f"{name}_{count}" if len(found) > 1 else name: _medians(runs)
+            f"{name}_{count}" if len(found) > 1 else name: _figures(runs, methods["uniform"])
             for count, methods in found.items()
             for name, runs in methods.items()
         }
-        most = {name: _medians(runs) for name, runs in found[max(found)].items()}
+        largest = found[max(found)]
+        most = {name: _figures(runs, largest["uniform"]) for name, runs in largest.items()}
         results = {"experiment": experiment.name, "seeds": list(seeds), "methods": most | named}
         folder.finish(results)
-    rows = [[name, each["score"], each["mse"], each["worst_mse"], each["seconds"]] for name, each in named.items()]
+    rows = [[name, *(each[key] for key in COLUMNS)] for name, each in named.items()]
     heading = f"{experiment.name}: medians of {len(seeds)} seed{'s' * (len(seeds) > 1)}"
     summary = [
         heading,
-        table(["method", "score", "MSE", "worst MSE", "seconds"], rows),
+        table(["method", *COLUMNS.values()], rows),
         f"Figures and results: {folder.path}",
     ]
     return Finished(folder.path, results, "\n".join(summary))
@@ -67,8 +77,11 @@ def _log(board: Board, name: str, adapted: Adapted) -> None:
         board.log(f"mse/{name}", error, int(iteration))
 
 
-def _medians(runs: list[Adapted]) -> Plain:
-    """A singular placement has no finite figures, and JSON no infinity, so those are null."""
+def _figures(runs: list[Adapted], uniform: list[Adapted]) -> Plain:
+    """Medians over the seeds, and the worst seed's. A fall is the factor by which a run beats its `uniform` start.
+
+    A singular placement has no finite figures, and JSON no infinity, so those are null.
+    """
 
     def finite(value: float) -> float | None:
         return value if math.isfinite(value) else None
@@ -76,4 +89,9 @@ def _medians(runs: list[Adapted]) -> Plain:
     columns = {name: [getattr(run, name) for run in runs] for name in ("score", "mse", "seconds")}
     medians = {name: finite(statistics.median(values)) for name, values in columns.items()}
     by_seed = {name: [finite(value) for value in values] for name, values in columns.items()}
-    return medians | {"worst_mse": finite(max(columns["mse"])), "by_seed": by_seed}
+    worst = {
+        "worst_mse": finite(max(columns["mse"])),
+        "least_score_fall": finite(min(start.score / run.score for start, run in zip(uniform, runs))),
+        "least_mse_fall": finite(min(start.mse / run.mse for start, run in zip(uniform, runs))),
+    }
+    return medians | worst | {"by_seed": by_seed}

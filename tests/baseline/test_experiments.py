@@ -30,7 +30,7 @@ def test_a_larger_maze_through_the_splines():
         "experiment.polish=40",
     )
     assert figures == [8, 9, 10]
-    assert methods["polished"]["mse"] < methods["uniform"]["mse"] / 4
+    assert methods["polished"]["least_mse_fall"] == methods["uniform"]["mse"] / methods["polished"]["mse"] > 4
 
 
 def test_placements_are_compared_by_count():
