@@ -22,4 +22,6 @@ velocities: measured  # as the base reports them; or "echoed" or "odometry_frame
 pose_error: null  # [x,y] by which the localiser is off
 loop_period: null  # the seconds between two steps, where they are not the controller's period
 tells_time: false  # each step is given now=
+zero_value: false  # drive with V at zero, to see what learning adds
+opponent: estimated  # a hidden context, such as the defender's speed and delay; or "told", or "frozen" at mid-range
 mixture: false  # each episode draws a robot with other delay, gain, acceleration and noise

@@ -6,3 +6,6 @@ drives:
   reference: []
   scatter: [task.scatter=true]
   noise: [task.scatter=true, task.action_noise=1.047]
+  paper_noise: [task.action_noise=1.047]
+  zero_value: [zero_value=true]
+feedback: paper_noise

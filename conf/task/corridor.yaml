@@ -15,4 +15,5 @@ hold_time: 0.2
 lookahead_time: 0.1
 paper_runs: 10
 paper_horizon: 2.5
+paper_lookahead_time: 0.4
 enclosed: false

@@ -11,4 +11,5 @@ horizon: 4.0
 lookahead_time: 0.3
 patience: 11  # a slow feint wins as surely as a quick one, which takes longer to find
 paper_runs: 500
+paper_horizon: 20.0  # so that running out of time is little better than losing the ball
 enclosed: false

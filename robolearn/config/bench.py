@@ -18,7 +18,9 @@ class SuiteSettings(Settings):
     rows: Plain = field(default_factory=dict)
     drives: Plain = field(default_factory=dict)
     seeds: int = number(5, least=1, most=100)
-    episodes: int = number(250, least=1, most=100_000)
+    vary: dict[str, list[float]] = field(default_factory=dict)  # every row is trained with each value of each setting
+    episodes: int = number(250, least=0, most=100_000)  # of each drive; with 0 there are only the closing evaluations
+    feedback: str | None = None  # the drive of the corridor for which steering is searched, in the first row's models
     peers: dict[str, int] = field(default_factory=dict)  # seeds for each model-free learner, on the first row's task
     peer_steps: int = number(450_000, least=100)  # robot steps after which a peer is given up
     recorded: Plain = field(default_factory=dict)  # a robot to record and fit, for rows with model=RECORDED
@@ -35,6 +37,26 @@ class SuiteSettings(Settings):
             raise RobolearnError(f"{prefix}drivers may hold {', '.join(DRIVERS)}, not '{unknown[0]}'")
         if unknown := [peer for peer in self.peers if peer not in PEERS]:
             raise RobolearnError(f"{prefix}peers may hold {', '.join(PEERS)}, not '{unknown[0]}'")
+        if self.feedback is not None and self.feedback not in self.drives:
+            raise RobolearnError(f"{prefix}feedback must be one of the suite's drives, not '{self.feedback}'")
+        if not self.episodes and (self.peers or self.drivers or self.feedback):
+            raise RobolearnError(f"{prefix}episodes must be at least 1 in a suite with peers, drivers or feedback")
+
+    @property
+    def trainings(self) -> dict[str, list[str]]:
+        """The overrides of each row or, if the suite varies settings, of each row with each value."""
+        if not self.vary:
+            return dict(self.rows)
+        return {
+            varied_label(row, key, value): [*overrides, f"{key}={value}"]
+            for row, overrides in self.rows.items()
+            for key, values in self.vary.items()
+            for value in values
+        }
+
+
+def varied_label(row: str, key: str, value: float) -> str:
+    return f"{row}-{key}-{value:g}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +72,8 @@ class BenchSettings(CommandSettings):
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)
-        if unknown := [label for label in self.only or [] if label not in self.suite.rows]:
-            raise RobolearnError(f"only= may hold {', '.join(self.suite.rows)}, not '{unknown[0]}'")
+        if unknown := [label for label in self.only or [] if label not in self.suite.trainings]:
+            raise RobolearnError(f"only= may hold {', '.join(self.suite.trainings)}, not '{unknown[0]}'")
         if unknown := [label for label in self.drives or [] if label not in self.suite.drives]:
             raise RobolearnError(f"drives= may hold {', '.join(self.suite.drives)}, not '{unknown[0]}'")
         if self.suite.barn and not self.cylinders:

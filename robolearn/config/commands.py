@@ -34,6 +34,8 @@ class DriveSettings(CommandSettings):
     loop_period: float | None = number(None, least=0.02, most=0.5)  # between two steps, if not the controller's
     tells_time: bool = False  # whether each step is given `now`
     mixture: bool = False  # whether each episode draws a robot with other flaws
+    zero_value: bool = False  # whether V is set to zero, to show what learning adds
+    opponent: str = choice("estimated", "estimated", "told", "frozen")  # how the controller gets a hidden context
     robot: Plain = field(default_factory=dict)
     task: Plain = field(default_factory=dict)
 

@@ -46,6 +46,7 @@ class CorridorSettings(TaskSettings):
     width: float = number(above=0, most=20)
     length: float = number(least=1, most=100)
     scatter: bool = False
+    paper_lookahead_time: float | None = number(None, above=0, most=2)  # conf/method/paper.yaml reads it
 
 
 @dataclass(frozen=True)

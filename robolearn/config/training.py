@@ -32,6 +32,11 @@ class MethodSettings(Settings):
     trace_decay: float = number(least=0, most=1)
     random_actions: float = number(least=0, most=1)
 
+    @property
+    def follows_paper(self) -> bool:
+        """Rounds of refinement leave the paper's recipe."""
+        return self.name == "paper" and not self.rounds
+
 
 @dataclass(frozen=True)
 class ValueSettings(Settings):
@@ -61,7 +66,7 @@ class TrainSettings(CommandSettings):
 
     @property
     def learned_task(self) -> TaskSettings:
-        """The task as this method learns it. Exploration runs are short, so without refinement values fade sooner."""
+        """The task as this method learns it. Without refinement, values may fade at another rate."""
         if self.method.rounds or self.task.paper_horizon is None:
             return self.task
         return dataclasses.replace(self.task, horizon=self.task.paper_horizon)

@@ -45,9 +45,9 @@ class Graph(nn.Module):
         self.policy = policy
         self.parts = nn.ModuleList([setup.projection, *(each for each in setup.networks if each is not None)])
 
-    def forward(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         with FloatBounds():
-            return self.policy.reply(self.policy.decide(Request.from_named(inputs))).arrays()
+            return self.policy.reply(self.policy.decide(Request.from_named(inputs))).named()
 
 
 def onnx_graphs(policy: Policy, examples: Sequence[Request[Grid]]) -> list[bytes]:
@@ -71,7 +71,7 @@ def _traced(graph: Graph, example: Request[Grid]) -> bytes:
 
     inputs = {name: tensor.clone() for name, tensor in batched([example]).items()}
     shapes = {name: dict.fromkeys(_axes_of_any_size(name), torch.export.Dim.DYNAMIC) for name in inputs}
-    graph(inputs)  # fills the task's cached tensors, which must not be made while tracing
+    outputs = graph(inputs)  # this also fills the task's cached tensors, which must not be made while tracing
     logging.getLogger("torch").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
@@ -80,6 +80,7 @@ def _traced(graph: Graph, example: Request[Grid]) -> bytes:
                 (),
                 kwargs={"inputs": inputs},
                 input_names=list(inputs),
+                output_names=list(outputs),
                 dynamic_shapes={"inputs": shapes},
                 opset_version=OPSET,
                 verbose=False,

@@ -1,7 +1,9 @@
 """V's inputs, and the progress that V leaves out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -24,6 +26,9 @@ class Observer:
     task: Task
     guide: Guide | None = None
     sees_strength: bool = False
+
+    mirror_signs: ClassVar[Sequence[int] | None] = None
+    """If the task looks the same in a mirror along the x axis: the factor by which that changes each input."""
 
     def observe(self, state: State) -> Tensor:
         """All of V's inputs [F, B]."""

@@ -10,6 +10,7 @@ from torch import Tensor
 from robolearn.control.controller import Controller, Decision
 from robolearn.robot.state import Robot, State
 from robolearn.runtime.arrays import Grid
+from robolearn.runtime.estimation.opponent import hypotheses_of
 from robolearn.runtime.exchange import Clock, Reply, Request
 from robolearn.runtime.pilot import Pilot
 from robolearn.runtime.spec import Spec
@@ -30,6 +31,7 @@ class Policy:
         self.controller = controller
         self.spec = spec
         self.adapts = adapts
+        self._hypotheses = torch.from_numpy(hypotheses_of(spec.hidden_context)).float()
         self.latest: Decided | None = None
         """What `run` last decided, for pictures."""
 
@@ -63,13 +65,21 @@ class Policy:
             flags=torch.stack(flags, 1),
             timer=decision.timer.T,
             memory=task.remember(state).T if len(state.memory) else None,
+            expected=self._expected_commands(state).movedim(-1, 0) if self.spec.hidden_context else None,
         )
+
+    def _expected_commands(self, state: State) -> Tensor:
+        """The other robots' commands [R - 1, 2, H, B], under each of the H hypotheses about the hidden context."""
+        _, count = self._hypotheses.shape
+        contexts = self._hypotheses[..., None].expand(-1, -1, state.size).flatten(1)
+        commands = self.controller.setup.opponent_commands(state.repeated(count)._replace(context=contexts))
+        return torch.stack(commands).unflatten(-1, (count, state.size))
 
     @torch.inference_mode()
     def run(self, requests: Sequence[Request[Grid]]) -> list[Reply[Grid]]:
         self.latest = self.decide(Request.from_named(batched(requests)))
-        outputs = [tensor.numpy() for tensor in self.reply(self.latest).arrays()]
-        return [Reply(*arrays) for arrays in zip(*outputs)]
+        outputs = {name: tensor.numpy() for name, tensor in self.reply(self.latest).named().items()}
+        return [Reply.from_named(dict(zip(outputs, arrays))) for arrays in zip(*outputs.values())]
 
     def _run_one(self, request: Request[Grid]) -> Reply[Grid]:
         (reply,) = self.run([request])

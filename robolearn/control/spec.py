@@ -37,4 +37,6 @@ def spec_of(setup: Setup, example: State, brakes: bool) -> Spec:
         history=projection.history,
         delay=projection.dead_time / projection.period,
         response=Response(**{name: np.array(rows.tolist()) for name, rows in projection.response.named().items()}),
+        memory_steps=task.memory_steps,
+        hidden_context={name: [float(value) for value in values] for name, values in task.hidden_context().items()},
     )

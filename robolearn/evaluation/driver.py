@@ -13,6 +13,7 @@ from robolearn.control.controller import Controller
 from robolearn.control.policy import Decided, Policy
 from robolearn.control.rollout import Rollout
 from robolearn.evaluation.instruments import Instruments, Sensed
+from robolearn.evaluation.opponents import EARLY, Guess, values_in
 from robolearn.robot.state import State
 from robolearn.runtime.arrays import Array
 from robolearn.runtime.pilot import Pilot
@@ -57,6 +58,8 @@ class LoopDriver:
             start = rollout.state.single(run)
             scenario.prepare(pilot, start)
             self._mappers.append(scenario.mapper(pilot, start))
+        self._contexts = rollout.state.context.T.tolist()
+        self._early_estimates: dict[int, dict[str, float]] = {}  # of the hidden context, by run
         self.statuses = [str(Status.DRIVING)] * len(robots)
         self.seconds: deque[float] = deque(maxlen=TIMED_STEPS)
         """How long the latest steps took."""
@@ -80,10 +83,21 @@ class LoopDriver:
         for run, command in zip(going, commands):
             self.statuses[run] = command.status
             self._instruments[run].last_command = (command.v, command.w)
+            if step == self._scenario.task.robot.steps(EARLY) and (report := self.pilots[run].opponent):
+                self._early_estimates[run] = values_in(report)
         if self._spectator is not None:
             decided = self._policy.latest if requests else None
             self._spectator(Glimpse(self.pilots[0], self._policy.controller, measured, decided, self.statuses[0]))
         return torch.tensor([(command.v, command.w) for command in commands]).T
+
+    def guesses(self) -> list[Guess]:
+        """What each pilot has made of the hidden context, if the task has one."""
+        guesses = []
+        for run, (pilot, context) in enumerate(zip(self.pilots, self._contexts)):
+            if (report := pilot.opponent) is not None:
+                final = values_in(report)
+                guesses.append(Guess(dict(zip(report, context)), self._early_estimates.get(run, final), final))
+        return guesses
 
     def _sensed(self, run: int, place: int, step: int, motions: Array) -> Sensed:
         """For a `run` that has this `place` in the batch."""

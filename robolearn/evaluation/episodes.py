@@ -14,6 +14,7 @@ from robolearn.control.processes import spread
 from robolearn.control.rollout import Rollout
 from robolearn.control.trace import Outcome, Trace
 from robolearn.evaluation.driver import LoopDriver, Spectator
+from robolearn.evaluation.opponents import Guess
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
@@ -30,6 +31,7 @@ class Batch(NamedTuple):
     seconds: list[float]  # that each step took to decide for the whole batch
     estimate: RobotReport | None  # of the first run's robot, as its pilot had it in the end
     stops: Counter[str]  # the statuses with which the robots of runs that ran out of time had been stopped
+    guesses: list[Guess]  # at each run's hidden context, if the task has one
 
     @property
     def decision_ms(self) -> float:
@@ -87,7 +89,7 @@ def simulate(
     trace = rollout.run(driver).trace().in_world(None)
     stops = Counter(status for status, outcome in zip(driver.statuses, trace.outcome) if outcome == Outcome.TIMEOUT)
     del stops[Status.DRIVING], stops[Status.ESCAPING]
-    return Batch(trace, list(driver.seconds), driver.pilots[0].estimate, stops)
+    return Batch(trace, list(driver.seconds), driver.pilots[0].estimate, stops, driver.guesses())
 
 
 def drive_episodes(

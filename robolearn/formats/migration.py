@@ -19,6 +19,8 @@ def migrate(values: Mapping[str, Plain], version: int) -> None:
         task.update(spread=0.0, smoothness=0.0, braking=False)
     if version < 3 and task["name"] == "navigate" and not task["source"]:
         task["extra_actions"] = REVERSE + FINE_ACTIONS if task.pop("fine_actions", False) else REVERSE
+    if version < 3:  # `paper` was the usual recipe without rounds, so V has the usual inputs
+        values["method"]["name"] = "refined"
 
 
 def _from_steps_to_seconds(group: Plain, key: str) -> None:

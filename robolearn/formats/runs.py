@@ -1,7 +1,7 @@
 """Training runs on disk: settings, weights with their scalers, and the exploration data."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +19,12 @@ from robolearn.formats.folders import Draft, Stored
 from robolearn.formats.migration import migrate
 from robolearn.formats.tensors import as_yaml, packed, unpacked
 from robolearn.learning.recipe import Recipe
+from robolearn.models.committee import Committee
 from robolearn.models.guide import Guide
-from robolearn.models.networks import Mlp
+from robolearn.models.networks import Mlp, part
 from robolearn.models.projection import Projection
-from robolearn.recipes.choice import make_recipe
+from robolearn.recipes.choice import recipe_under
+from robolearn.tasks.loading import make_task
 
 CONFIG = "config.yaml"
 WEIGHTS = "weights.safetensors"
@@ -65,22 +67,21 @@ def load_run(folder: str | Path, source: str | None = None) -> Run:
     settings = train_settings(values)
 
     weights = unpacked(stored.read(WEIGHTS))
-    restored_value = _value_class(settings)
     networks = Networks(
-        value=restored_value(weights["value"]),
-        positive_value=restored_value(weights["positive_value"]) if "positive_value" in weights else None,
+        value=_restored_value(settings, weights["value"]),
+        positive_value=_restored_value(settings, weights["positive_value"]) if "positive_value" in weights else None,
         opponent=Mlp.restored(weights["opponent"]) if "opponent" in weights else None,
         risk=Mlp.restored(weights["risk"]) if "risk" in weights else None,
     )
-    recipe = make_recipe(settings.learned_task, settings.robot, limits)
+    recipe = recipe_under(settings.method, make_task(settings.learned_task, settings.robot, limits))
     observer = recipe.observer(Guide(weights["guide"]) if "guide" in weights else None)
     controller = recipe.controller(observer, Projection.restored(weights["projection"]), networks, lookahead, noise)
     return Run(stored.path, settings, recipe, controller)
 
 
-def _value_class(settings: TrainSettings) -> Callable[[Mapping[str, Tensor]], nn.Module]:
+def _restored_value(settings: TrainSettings, tensors: Mapping[str, Tensor]) -> nn.Module:
     if settings.value.name == "rbf_ce":
         from robolearn.baseline.value import RbfValue  # with much of scipy, which takes 0.3 s
 
-        return RbfValue
-    return Mlp.restored
+        return RbfValue(tensors)
+    return Committee.restored(tensors) if part(tensors, "members") else Mlp.restored(tensors)

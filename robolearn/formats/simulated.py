@@ -8,14 +8,15 @@ from robolearn.config.schema import build
 from robolearn.config.task import TaskSettings, task_settings
 from robolearn.formats.runs import Run
 from robolearn.learning.recipe import Recipe
-from robolearn.recipes.choice import make_recipe
+from robolearn.recipes.choice import recipe_for
 from robolearn.runtime.errors import RobolearnError
+from robolearn.tasks.loading import make_task
 
 
 def simulated_recipe(run: Run, settings: DriveSettings) -> Recipe:
     """That of the task as it is simulated: the run's own, with the overrides applied."""
     robot = _simulated_robot(run.settings.robot, settings)
-    return make_recipe(_simulated_task(run.settings.task, settings), robot, run.recipe.task.limits)
+    return recipe_for(make_task(_simulated_task(run.settings.task, settings), robot, run.recipe.task.limits))
 
 
 def _simulated_robot(trained: RobotSettings, settings: DriveSettings) -> RobotSettings:

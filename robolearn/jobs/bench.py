@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from robolearn.bench.barn import barn_score, cylinder_worlds, read_cylinders
 from robolearn.bench.commands import MEASURES, measured
+from robolearn.bench.feedback import search_feedback
 from robolearn.bench.recording import wander, write_bag
 from robolearn.config.bench import BenchSettings
 from robolearn.config.commands import DriveSettings
@@ -29,6 +30,7 @@ from robolearn.jobs.exporting import export_of
 from robolearn.jobs.finished import Finished
 from robolearn.report.bench_report import race_figure, tables
 from robolearn.report.board import png
+from robolearn.report.sweep_figure import sweep_figure
 from robolearn.runtime.errors import require_extra
 
 RECORDED_SECONDS = 180
@@ -46,11 +48,14 @@ def run_suite(settings: BenchSettings) -> Finished:
     with draft(settings.out, "bench", suite.name, dataclasses.asdict(settings)) as folder:
         bench = Bench(settings, folder.path)
         records = bench.our_rows()
+        bench.add_feedback(records)
         results = {"suite": suite.name, "rows": records, "peers": bench.peers(records)}
         summary = tables(results)
         folder.write("tables.md", f"{summary}\n".encode())
         if suite.peers and not suite.peer_rows:
             folder.write("race.png", png(race_figure(results)))
+        if suite.vary:
+            folder.write("sweep.png", png(sweep_figure(suite, records)))
         folder.finish(results)
     return Finished(folder.path, results, f"{summary}\n\nResults: {folder.path}")
 
@@ -62,7 +67,7 @@ class Bench:
         self.settings = settings
         self.suite = settings.suite
         self.folder = folder
-        self.drives = _drives(settings)
+        self.drives = _drives(settings) if self.suite.episodes else {}
         self.cylinders = settings.cylinders if self.suite.barn else None
         self.worlds = read_cylinders(self.cylinders) if self.cylinders else []
 
@@ -70,7 +75,7 @@ class Bench:
         """For each row, a record of each seed's training and drives."""
         settings = self.settings
         seeds = range(settings.seed, settings.seed + self.suite.seeds)
-        labels = [label for label in self.suite.rows if settings.only is None or label in settings.only]
+        labels = [label for label in self.suite.trainings if settings.only is None or label in settings.only]
         for seed in seeds if self.suite.recorded else ():
             self._record_and_fit(seed)
         with ThreadPoolExecutor(settings.jobs) as pool:
@@ -105,7 +110,7 @@ class Bench:
         model = self.folder / f"model-{seed}"
         overrides = [
             each.replace("=RECORDED", f"={model}").replace("OWN_TASKS", str(OWN_TASKS))
-            for each in self.suite.rows[label]
+            for each in self.suite.trainings[label]
         ]
         trained = measured("train", [*overrides, f"seed={seed}"], run, threads)
 
@@ -136,7 +141,7 @@ class Bench:
         exported = export_of(run) if driver == "export" else None
         if self.suite.stress:
             return stress(run, episodes, driver, record["seed"], exported)
-        drive = build(DriveSettings, plain(OmegaConf.from_dotlist(overrides)))
+        drive = _drive_settings(overrides)
         recipe = simulated_recipe(run, drive)
         if not self.cylinders:
             return cross(run, recipe.scenario(drive), episodes, driver, record["seed"], exported)
@@ -144,6 +149,21 @@ class Bench:
         scenario = cylinder_worlds(recipe.task, [self.worlds[index] for index in chosen], drive)
         result = cross(run, scenario, len(chosen), driver, record["seed"], exported)
         return result | {"score": barn_score(self.cylinders, dict(zip(chosen, result["seconds"])))}
+
+    def add_feedback(self, records: dict[str, list[Plain]]) -> None:
+        """Add to the first row's drives the steering that a search finds in the robot model of each of its runs."""
+        if (drive := self.suite.feedback) is None or drive not in self.drives:
+            return
+        for record in next(iter(records.values()), []):
+            work = partial(self._search_feedback, record, self.drives[drive])
+            found = _kept(self.folder / f"feedback-{record['seed']}.json", work)
+            record["drives"] |= {f"{drive}, searched steering by {inputs}": each for inputs, each in found.items()}
+
+    def _search_feedback(self, record: Plain, overrides: list[str]) -> Plain:
+        run = load_run(record["run"])
+        drive = _drive_settings(overrides)
+        scenario = simulated_recipe(run, drive).scenario(drive)
+        return search_feedback(scenario, run.controller.setup.projection, self.suite.episodes, record["seed"])
 
     def peers(self, records: dict[str, list[Plain]]) -> dict[str, list[Plain]]:
         """For each model-free learner, its learning curve on each of its seeds."""
@@ -167,6 +187,10 @@ class Bench:
         if peer == "dqn_in_p":  # its robot steps are those that P was fitted to
             curve = [point | {"steps": ours["physics_steps"], "imagined_steps": point["steps"]} for point in curve]
         return {"seed": record["seed"], "curve": curve}
+
+
+def _drive_settings(overrides: list[str]) -> DriveSettings:
+    return build(DriveSettings, plain(OmegaConf.from_dotlist(overrides)))
 
 
 def _drives(settings: BenchSettings) -> dict[str, list[str]]:

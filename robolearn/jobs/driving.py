@@ -16,6 +16,7 @@ from robolearn.config.training import train_settings
 from robolearn.control.cores import own_threads
 from robolearn.evaluation.diagnosis import failure_counts, in_words
 from robolearn.evaluation.episodes import Batch, Evaluation, drive_episodes, simulate
+from robolearn.evaluation.opponents import Guess, estimate_errors, guesses_in_words
 from robolearn.formats import trajectories
 from robolearn.formats.folders import draft, newest
 from robolearn.formats.runs import Run, load_run
@@ -43,6 +44,7 @@ class Tally:
         self._lengths: list[int] = []
         self.failures: Counter[str] = Counter()
         self.stops: Counter[str] = Counter()
+        self.guesses: list[Guess] = []
 
     @property
     def episodes(self) -> int:
@@ -55,6 +57,7 @@ class Tally:
         self._lengths += batch.trace.length.tolist()
         self.failures += failure_counts(batch.trace, self._speed)
         self.stops += batch.stops
+        self.guesses += batch.guesses
 
     def evaluation(self) -> Evaluation:
         period = self.first.trace.period
@@ -68,13 +71,17 @@ class Tally:
             lines.append(f"The control loop stopped the robot as: {', '.join(self.stops)}.")
         if self.first.estimate is not None:
             lines.append(f"Estimated in the first episode: {_estimate_in_words(self.first.estimate)}.")
-        return lines
+        return lines + guesses_in_words(self.guesses)
 
 
 @own_threads()
 def drive(settings: DriveSettings) -> Finished:
     view = _view(settings.view)
     run = load_run(settings.run or _newest_run(), settings.task.get("source"))
+    if settings.opponent != "estimated" and not run.recipe.task.hidden_context():
+        raise RobolearnError(f"opponent={settings.opponent} needs a run that was trained against a range of opponents")
+    if settings.zero_value:
+        run = run._replace(controller=run.controller.without_value())
     scenario = simulated_recipe(run, settings).scenario(settings)
     _say_differences(run.settings.robot, scenario.task.robot)
     recorder = Recorder(run.recipe.pictured_with_ball) if view == "gif" else None
@@ -100,6 +107,7 @@ def drive(settings: DriveSettings) -> Finished:
             "failures": dict(tally.failures),
             "stops": dict(tally.stops),
             "estimate": tally.first.estimate,
+            "opponent_errors": estimate_errors(tally.guesses),
             "run": str(run.folder),
         }
         folder.finish(results)

@@ -11,11 +11,11 @@ from safetensors import SafetensorError
 from tqdm import tqdm
 
 from robolearn.config.schema import Plain
-from robolearn.config.training import TrainSettings
+from robolearn.config.training import MethodSettings, TrainSettings
 from robolearn.control.controller import Controller
 from robolearn.control.cores import own_threads
 from robolearn.control.setup import Setup
-from robolearn.control.trace import Trace
+from robolearn.control.trace import Outcome, Trace
 from robolearn.evaluation.diagnosis import failures, value_excess
 from robolearn.evaluation.episodes import Evaluation, drive_episodes, simulate
 from robolearn.formats.folders import BOARD, Draft, draft, write_atomically
@@ -28,11 +28,12 @@ from robolearn.learning.learner import Checkpoint, Learned, Learner
 from robolearn.learning.progress import Progress
 from robolearn.learning.recipe import Recipe
 from robolearn.learning.search.reach import probe_reach
+from robolearn.learning.value.committee import CommitteeValues
 from robolearn.learning.value.labels import patterns_of
 from robolearn.learning.value.refinement import counts_in
 from robolearn.learning.value.values import Values
 from robolearn.models.robot_model import RobotModel
-from robolearn.recipes.choice import recipe_for
+from robolearn.recipes.choice import recipe_under
 from robolearn.report.board import Board, png
 from robolearn.report.task_plots import add_reach, paths_figure, training_figures
 from robolearn.robot.chance import Chance
@@ -60,7 +61,7 @@ def train(settings: TrainSettings) -> Trained:
     model = _usable_model(settings)
     task = make_task(settings.learned_task, settings.robot, model and model.limits.within(settings.robot.limits))
     check_task(task)
-    recipe = recipe_for(task)
+    recipe = recipe_under(settings.method, task)
 
     with draft(settings.out, "train", settings.task.name, dataclasses.asdict(settings)) as folder:
         with (
@@ -80,7 +81,7 @@ def train(settings: TrainSettings) -> Trained:
                 board.image(name, png(figure))
             progress.note(str(evaluation))
             succeeded = is_learned(evaluation.successes, evaluation.episodes)
-            advice = None if succeeded else _diagnosed(recipe, learned, trace, folder, board)
+            advice = None if succeeded else _diagnosed(recipe, settings.method, learned, trace, folder, board)
             success = evaluation.successes / evaluation.episodes
             metrics = {"evaluation/success": success, "evaluation/mean_time": evaluation.mean_time}
             board.hyperparameters(settings, metrics)
@@ -96,6 +97,7 @@ def train(settings: TrainSettings) -> Trained:
             "seconds": round(time.perf_counter() - started, 2),
             "evaluated_on": "model" if model else "pybullet",
             "evaluation": dataclasses.asdict(evaluation),
+            "exploration": _exploration(learned.exploration),
             "first_fit": learned.first_fit._asdict(),
             "failures": failures(setup, trace),
             "advice": advice,
@@ -132,14 +134,22 @@ def _learn(
     recipe: Recipe, settings: TrainSettings, model: RobotModel | None, path: Path, board: Board, progress: Progress
 ) -> Learned:
     """Learn, with a checkpoint at `path`."""
-    kind = Values
+    fitter = Fitter(settings.optimizer, board.log, settings.device)
+    values = _values_class(recipe, settings)(settings.value, fitter, recipe.task.discount)
+    learner = Learner(recipe, settings, values, model, progress)
+    return learner.learn(_checkpoint_at(path), lambda tensors: write_atomically(path, packed(refinement=tensors)))
+
+
+def _values_class(recipe: Recipe, settings: TrainSettings) -> type[Values]:
+    """A committee is bounded to ±1, which the labels of a task that rewards progress are not."""
     if settings.value.name == "rbf_ce":
         from robolearn.baseline.value import RbfValues  # with much of scipy, which takes 0.3 s
 
-        kind = RbfValues
-    values = kind(settings.value, Fitter(settings.optimizer, board.log, settings.device), recipe.task.discount)
-    learner = Learner(recipe, settings, values, model, progress)
-    return learner.learn(_checkpoint_at(path), lambda tensors: write_atomically(path, packed(refinement=tensors)))
+        return RbfValues
+    if not settings.method.follows_paper:
+        return Values
+    start = recipe.task.begin(recipe.exploration_starts(1, Chance()))
+    return CommitteeValues if recipe.observer().progress(start) is None else Values
 
 
 def _checkpoint_at(path: Path) -> Checkpoint | None:
@@ -170,14 +180,28 @@ def _evaluate(recipe: Recipe, controller: Controller, settings: TrainSettings) -
     return trace, Evaluation.of(trace.outcome, trace.length, trace.period, decision_ms)
 
 
-def _diagnosed(recipe: Recipe, learned: Learned, trace: Trace, folder: Draft, board: Board) -> str:
+def _diagnosed(
+    recipe: Recipe, method: MethodSettings, learned: Learned, trace: Trace, folder: Draft, board: Board
+) -> str:
     """Draw what went wrong, and say what to try."""
-    reach = probe_reach(learned.controller, learned.starts, Chance("reach"))
+    effort = "task.paper_runs" if method.follows_paper else "method.rounds"
+    reach = probe_reach(learned.controller, learned.starts, effort, Chance("reach"))
     figure = paths_figure(recipe.scenario(), trace.truth, trace.run, trace.outcome, "Evaluation")
     if reach is not None:
         add_reach(figure, reach)
     board.image("diagnosis", folder.write(DIAGNOSIS, png(figure)).read_bytes())
-    return "Try more method.rounds or method.steps" if reach is None else reach.advice
+    if not method.follows_paper:
+        return "Try more method.rounds or method.steps" if reach is None else reach.advice
+    advice = "Try more task.paper_runs" if reach is None else reach.advice
+    return f"{advice}. method=refined usually learns more, but its rounds of refinement leave the paper's recipe"
+
+
+def _exploration(trace: Trace) -> Plain:
+    return {
+        "runs": len(trace.outcome),
+        "successes": int((trace.outcome == Outcome.SUCCESS).sum()),
+        "mean_time": round(float(trace.length.double().mean()) * trace.period, 2),
+    }
 
 
 def _excess(setup: Setup, trace: Trace, refined: bool) -> dict[str, float]:

@@ -1,8 +1,6 @@
-"""Exploration: the recipe's random commands, in PyBullet or in a robot model."""
+"""Exploration: the recipe's first runs, in PyBullet or in a robot model."""
 
 import math
-
-from torch import Tensor
 
 from robolearn.control.processes import spread
 from robolearn.control.rollout import Rollout
@@ -11,7 +9,6 @@ from robolearn.learning.recipe import Recipe
 from robolearn.physics.simulator import Simulator
 from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
-from robolearn.robot.state import State
 
 ENCOUNTER = 2.5  # seconds that a run from a scattered state lasts
 BATCH = 5  # runs simulated side by side
@@ -22,11 +19,7 @@ WORTH_A_BATCH = 5 * RUNS_AT_LEAST  # steps; a smaller rest of the budget is left
 def explore(recipe: Recipe, dynamics: Dynamics, count: int, chance: Chance, budget: float = math.inf) -> Trace:
     """`count` exploration runs at once, cut short if together they would take more than `budget` steps."""
     task = recipe.task
-    script = recipe.exploration(task.step_limit, count, chance)
-
-    def driver(measured: State, step: int, runs: Tensor) -> Tensor:
-        return script[step][:, runs]
-
+    driver = recipe.explorer(count, chance)
     longest = min(task.step_limit, 2 * budget / RUNS_AT_LEAST)
     # An opponent that has to be learned from few steps shows most of its rule in the task's scattered states.
     start = task.scattered(count, chance) if task.settings.learns_opponent and budget < math.inf else None

@@ -39,6 +39,7 @@ POSITIVE_PATTERNS = 10_000
 LEAST_BUDGET = 200  # steps of exploration
 RUNS_IN_A_MODEL = 100  # of exploration, where a budget of robot steps does not apply
 OPPONENT_RUNS_IN_A_MODEL = 400
+SCALERS = ("mean", "scale", "unit")  # the tensors of a network that are not fitted
 
 Checkpoint = Mapping[str, Tensor]
 
@@ -91,7 +92,7 @@ class Learner:
 
         leads = self._search(trace, projection)
         starts = Starts(self.recipe, projection.history, leads)
-        in_practice = Observer(self.task, leads.guide, sees_strength=True)
+        in_practice = self.recipe.observer_in_practice(leads.guide)
 
         self.progress.stage("fitting V")
         patterns = self._first_patterns(trace, in_practice, starts)
@@ -99,7 +100,8 @@ class Learner:
         networks = Networks(value, opponent=opponent)
         controller = self.recipe.controller(in_practice, projection, networks, self._lookahead(in_practice))
 
-        self.progress.stage("refining")
+        if self.method.rounds:
+            self.progress.stage("refining")
         refinement = Refinement(controller, self.values, self.method, starts, self.chance.child("refinement"))
         if checkpoint is not None:
             refinement.resume(checkpoint)
@@ -188,6 +190,8 @@ class Learner:
         patterns = patterns_of(trace, observer, starts.history)
         if (backward := starts.leads.backward) is not None:
             patterns = patterns.plus(backward.patterns(observer, BACKWARD_PATTERNS, self.chance.child("patterns")))
+        if observer.mirror_signs is not None:
+            patterns = patterns.with_mirror_images(observer.mirror_signs)
         return patterns if observer.guide is None else patterns._replace(label=torch.ones_like(patterns.label))
 
     def _first_value(self, patterns: Patterns, observer: Observer, starts: Starts) -> tuple[nn.Module, FirstFit]:
@@ -203,7 +207,7 @@ class Learner:
         value = self.values.new(typical, chance)
         error = self.values.fit(name, value, patterns, chance, epochs)
         seconds = time.perf_counter() - started
-        size = sum(each.numel() for key, each in value.state_dict().items() if key not in ("mean", "scale", "unit"))
+        size = sum(each.numel() for key, each in value.state_dict().items() if not key.endswith(SCALERS))
         return value, FirstFit(round(error, 4), round(seconds, 2), size)
 
     def _lookahead(self, observer: Observer) -> int:

@@ -1,9 +1,10 @@
 """Scripts of random commands, each held for a random time."""
 
+import torch
 from torch import Tensor
 
 from robolearn.robot.chance import Chance
-from robolearn.tasks.base import Task
+from robolearn.tasks.base import Task, limited
 
 MEAN_HOLD = 1.0  # seconds
 
@@ -12,6 +13,13 @@ def random_actions(task: Task, steps: int, count: int, chance: Chance) -> Tensor
     """The commands [steps, 2, count] of `count` runs, drawn from the task's actions."""
     _, actions = task.commands.shape
     return held(task.commands[:, chance.integers(actions, steps, count)], task.robot.period, chance)
+
+
+def random_turns(task: Task, spread: float, steps: int, count: int, chance: Chance) -> Tensor:
+    """The commands [steps, 2, count] of `count` runs at the task's speed, with turn rates drawn from a Gaussian."""
+    turn = spread * chance.normal(steps, count)
+    draws = torch.stack([torch.full_like(turn, task.speed), turn])
+    return limited(held(draws, task.robot.period, chance), task.limits)
 
 
 def held(draws: Tensor, period: float, chance: Chance) -> Tensor:

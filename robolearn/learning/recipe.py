@@ -16,6 +16,7 @@ from robolearn.control.critics.value import ValueCritic
 from robolearn.control.observer import Observer
 from robolearn.control.policy import Policy
 from robolearn.control.recovery import Recovery
+from robolearn.control.rollout import Driver
 from robolearn.control.setup import Networks, Setup
 from robolearn.control.spec import spec_of
 from robolearn.learning.fitting import Fitter
@@ -100,8 +101,17 @@ class Recipe:
     # How it is learned
 
     def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
-        """The commands of `count` exploration runs [steps, 2, count]."""
+        """Random commands for `count` exploration runs [steps, 2, count]."""
         return random_actions(self.task, steps, count, chance)
+
+    def explorer(self, count: int, chance: Chance) -> Driver:
+        """What drives `count` exploration runs."""
+        script = self.exploration(self.task.step_limit, count, chance)
+        return lambda measured, step, runs: script[step][:, runs]
+
+    def observer_in_practice(self, guide: Guide | None) -> Observer:
+        """That of training, in which V sees how weak each robot is."""
+        return Observer(self.task, guide, sees_strength=True)
 
     def exploration_starts(self, count: int, chance: Chance) -> State:
         return open_starts(self.task, count, chance)

@@ -1,15 +1,14 @@
 """Which recipe a task is learned and driven by."""
 
-from robolearn.config.robot import Limits, RobotSettings
-from robolearn.config.task import TaskSettings
+from robolearn.config.training import MethodSettings
 from robolearn.learning.recipe import Recipe
 from robolearn.navigation.task import Navigate
+from robolearn.recipes.corridor import CorridorRecipe, PaperCorridorRecipe
+from robolearn.recipes.dribble import DribbleRecipe, PaperDribbleRecipe
 from robolearn.recipes.navigate import NavigateRecipe
-from robolearn.recipes.paper import CorridorRecipe, DribbleRecipe
 from robolearn.tasks.base import Task
 from robolearn.tasks.corridor import Corridor
 from robolearn.tasks.dribble import Dribble
-from robolearn.tasks.loading import make_task
 
 
 def recipe_for(task: Task) -> Recipe:
@@ -24,5 +23,12 @@ def recipe_for(task: Task) -> Recipe:
             return Recipe(task)
 
 
-def make_recipe(settings: TaskSettings, robot: RobotSettings, limits: Limits | None = None) -> Recipe:
-    return recipe_for(make_task(settings, robot, limits))
+def recipe_under(method: MethodSettings, task: Task) -> Recipe:
+    """The paper's own, if the method follows the paper and the task is one of its two experiments."""
+    match task:
+        case Corridor() if method.follows_paper:
+            return PaperCorridorRecipe(task)
+        case Dribble() if method.follows_paper:
+            return PaperDribbleRecipe(task)
+        case _:
+            return recipe_for(task)

@@ -1,41 +1,22 @@
-"""What the paper's corridor and dribble change in the usual recipe."""
+"""What the paper's own recipes for its two experiments have in common."""
 
-import math
-
-import torch
-from torch import Tensor
-
-from robolearn.learning.random_driving import held
+from robolearn.control.controller import CriticMaker
+from robolearn.control.critics.smoothness import SmoothnessCritic
+from robolearn.control.observer import Observer
 from robolearn.learning.recipe import Recipe
-from robolearn.physics.wall_fit import WallFit
-from robolearn.robot.chance import Chance
-from robolearn.robot.state import Robot, State
-from robolearn.tasks.base import limited
-from robolearn.tasks.corridor import Corridor
-from robolearn.tasks.scenario import Localiser
-
-EXPLORATION_SPREAD = math.radians(30)
+from robolearn.models.guide import Guide
 
 
-class CorridorRecipe(Recipe):
-    """As in the paper, the pose comes from a laser, and exploration draws its turn rates from a Gaussian."""
+class PaperRecipe(Recipe):
+    """V sees the paper's features alone, and a change of command costs nothing."""
 
-    task: Corridor
-    pictured_headings = (0.0,)
+    observer_class: type[Observer]
 
-    def localiser(self) -> Localiser:
-        return WallFit(self.task.area)
+    def critics(self) -> list[CriticMaker]:
+        return [critic for critic in super().critics() if critic is not SmoothnessCritic]
 
-    def exploration(self, steps: int, count: int, chance: Chance) -> Tensor:
-        task = self.task
-        turn = EXPLORATION_SPREAD * chance.normal(steps, count)
-        draws = torch.stack([torch.full_like(turn, task.speed), turn])
-        return limited(held(draws, task.robot.period, chance), task.limits)
+    def observer(self, guide: Guide | None = None) -> Observer:
+        return self.observer_class(self.task)
 
-    def exploration_starts(self, count: int, chance: Chance) -> State:
-        return State.of(Robot.at(chance.uniform(0, self.task.settings.length, count), 0, 0))
-
-
-class DribbleRecipe(Recipe):
-    pictured_headings = (0.0,)
-    pictured_with_ball = True
+    def observer_in_practice(self, guide: Guide | None) -> Observer:
+        return self.observer()

@@ -15,6 +15,7 @@ from robolearn.report.candidates import Fan, fan_of
 from robolearn.report.canvas import CAPTION, FINE, Canvas
 from robolearn.robot.scenery import Area, Box, Disc, corners
 from robolearn.runtime.arrays import Array, Grid
+from robolearn.runtime.estimation.opponent import Estimated
 from robolearn.runtime.geometry import Pose
 from robolearn.runtime.motion import OURS, POSITION
 from robolearn.runtime.status import Status
@@ -34,6 +35,7 @@ class Recorder:
         self._fans: list[Fan | None] = []
         self._views: list[Mapping[str, Array]] = []
         self._statuses: list[str] = []
+        self._opponents: list[Mapping[str, Estimated]] = []
         self._way_out = "recovering"
 
     def __call__(self, glimpse: Glimpse) -> None:
@@ -42,6 +44,7 @@ class Recorder:
         self._views.append(glimpse.pilot.view())
         self._fans.append(fan_of(glimpse))
         self._statuses.append(glimpse.status)
+        self._opponents.append(glimpse.pilot.opponent or {})
 
     def gif(self, scenario: Scenario, trace: Trace) -> bytes:
         colours = _colour_table()
@@ -83,6 +86,7 @@ class Recorder:
             _draw_caption(
                 canvas, font, f"{task.settings.name[:24]}   t = {step * trace.period:.1f} s{speed}   {status}"
             )
+            _draw_estimates(canvas, font, self._opponents[min(step, last - 1)])
             yield canvas.image.reduce(FINE)
 
     def _caption(self, step: int) -> str:
@@ -170,6 +174,14 @@ def _draw_caption(canvas: Canvas, font: ImageFont.FreeTypeFont | ImageFont.Image
     for index, colour in enumerate(palette.by_rank(np.linspace(0, 1, 12)).astype(int).tolist()):
         left = right - FINE * (120 - 6 * index)
         pen.rectangle((left, middle - FINE * 4, left + FINE * 6, middle + FINE * 4), fill=tuple(colour))
+
+
+def _draw_estimates(
+    canvas: Canvas, font: ImageFont.FreeTypeFont | ImageFont.ImageFont, opponent: Mapping[str, Estimated]
+) -> None:
+    """In the lower left corner, what the control loop makes of the hidden context."""
+    text = "   ".join(f"{name} {each['value']:.2f} ± {each['spread']:.2f}" for name, each in opponent.items())
+    canvas.pen.text((FINE * 10, canvas.image.height - FINE * 8), text, fill=palette.INK, font=font, anchor="ls")
 
 
 def _colour_table() -> Image.Image:

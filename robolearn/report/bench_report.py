@@ -34,6 +34,18 @@ MEASURES = {
     "change_w": Measure("change of w", max),
 }
 
+VALUE_FIGURES = {
+    "exploration runs": ("exploration", "runs"),
+    "successes": ("exploration", "successes"),
+    "mean seconds": ("exploration", "mean_time"),
+    "held-out error": ("first_fit", "held_out_error"),
+    "fit seconds": ("first_fit", "seconds"),
+    "parameters": ("first_fit", "parameters"),
+    "share above return": ("value_excess", "share"),
+    "mean excess": ("value_excess", "mean"),
+}
+"""For each heading, its group and key in a training run's results."""
+
 
 def _median(values: Iterable[float | None], of: Callable[[list[float]], float] = statistics.median) -> float | None:
     known = [value for value in values if value is not None]
@@ -42,56 +54,77 @@ def _median(values: Iterable[float | None], of: Callable[[list[float]], float] =
 
 def tables(results: Plain) -> str:
     """Figures are medians over the seeds unless a heading says otherwise."""
-    training = []
-    fits = []
-    driving = []
-    for label, records in results["rows"].items():
-        trains = [record["train"] for record in records]
-        seconds = [train["process_seconds"] for train in trains]
-        most = [max(train[key] for train in trains) for key in ("physics_steps", "memory_mb")]
-        training.append([label, len(trains), *most, _median(seconds), max(seconds)])
-        fit = [
-            _median(train["first_fit"][key] for train in trains) for key in ("held_out_error", "seconds", "parameters")
-        ]
-        fits.append(
-            [label, *fit, *(_median(train["value_excess"][key] for train in trains) for key in ("share", "mean"))]
-        )
-        for name in records[0]["drives"]:
-            driving.append(
-                _driving(f"{label}: {name}", [each["drives"][name] for each in records if name in each["drives"]])
-            )
-    shown = [key for key in MEASURES if any(key in row for row in driving)]
+    trains = {label: [record["train"] for record in records] for label, records in results["rows"].items()}
+    drives = {
+        f"{label}: {name}": [record["drives"][name] for record in records if name in record["drives"]]
+        for label, records in results["rows"].items()
+        for name in records[0]["drives"]
+    }
     parts = [
-        table(["training", "seeds", "most robot steps", "most MB", "seconds", "most seconds"], training),
-        table(["V", "held-out error", "fit seconds", "parameters", "share above return", "mean excess"], fits),
-        table(
-            ["driving", "episodes", "successes by seed", "collisions", *(MEASURES[key].heading for key in shown)],
-            [[*row["counts"], *map(row.get, shown)] for row in driving],
-        ),
+        _training_table(trains),
+        _value_table(trains),
+        _driving_table(drives),
+        _estimate_table(drives),
+        _peer_table(results["peers"]),
     ]
-    if results["peers"]:
-        rows = []
-        for peer, records in results["peers"].items():
-            rows += [
-                [
-                    peer,
-                    record["seed"],
-                    *(record["curve"][-1][key] for key in ("steps", "seconds", "success", "mean_time")),
-                ]
-                for record in records
-            ]
-        parts.append(
-            table(
-                [f"peer, at {REACHED:.0%} or when given up", "seed", "robot steps", "seconds", "success", "mean time"],
-                rows,
-            )
-        )
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
+
+
+def _by_seed(evaluations: Iterable[Plain]) -> str:
+    return " ".join(str(each["successes"]) for each in evaluations)
+
+
+def _training_table(trains: dict[str, list[Plain]]) -> str:
+    headings = ["training", "closing successes by seed", "most robot steps", "most MB", "seconds", "most seconds"]
+    rows = []
+    for label, by_seed in trains.items():
+        seconds = [train["process_seconds"] for train in by_seed]
+        most = [max(train[key] for train in by_seed) for key in ("physics_steps", "memory_mb")]
+        rows.append([label, _by_seed(train["evaluation"] for train in by_seed), *most, _median(seconds), max(seconds)])
+    return table(headings, rows)
+
+
+def _value_table(trains: dict[str, list[Plain]]) -> str:
+    """What V was first fitted to, how well, and by how much it promised too much in the end."""
+    rows = [
+        [label, *(_median(train.get(group, {}).get(key) for train in by_seed) for group, key in VALUE_FIGURES.values())]
+        for label, by_seed in trains.items()
+    ]
+    return table(["V", *VALUE_FIGURES], rows)
+
+
+def _driving_table(drives: dict[str, list[Plain]]) -> str | None:
+    rows = [_driving(label, by_seed) for label, by_seed in drives.items()]
+    shown = [key for key in MEASURES if any(key in row for row in rows)]
+    headings = ["driving", "episodes", "successes by seed", "collisions", *(MEASURES[key].heading for key in shown)]
+    return table(headings, [[*row["counts"], *map(row.get, shown)] for row in rows]) if rows else None
+
+
+def _estimate_table(drives: dict[str, list[Plain]]) -> str | None:
+    """The errors of the online estimate of a hidden context, on the worst seed."""
+    keys = ("median_after_3s", "median_at_end", "largest_at_end")
+    rows = [
+        [label, name, *(max(drive["opponent_errors"][name][key] for drive in by_seed) for key in keys)]
+        for label, by_seed in drives.items()
+        for name in by_seed[0].get("opponent_errors") or ()
+    ]
+    headings = ["estimate", "of", "worst median error after 3 s", "at the end", "largest error at the end"]
+    return table(headings, rows) if rows else None
+
+
+def _peer_table(peers: dict[str, list[Plain]]) -> str | None:
+    rows = [
+        [peer, record["seed"], *(record["curve"][-1][key] for key in ("steps", "seconds", "success", "mean_time"))]
+        for peer, records in peers.items()
+        for record in records
+    ]
+    headings = [f"peer, at {REACHED:.0%} or when given up", "seed", "robot steps", "seconds", "success", "mean time"]
+    return table(headings, rows) if rows else None
 
 
 def _driving(label: str, drives: list[Plain]) -> Plain:
-    successes = " ".join(str(drive["successes"]) for drive in drives)
-    row: Plain = {"counts": [label, drives[0]["episodes"], successes, sum(drive["collisions"] for drive in drives)]}
+    collisions = sum(drive["collisions"] for drive in drives)
+    row: Plain = {"counts": [label, drives[0]["episodes"], _by_seed(drives), collisions]}
     return row | {
         key: _median((drive[key] for drive in drives), of) for key, (_, of) in MEASURES.items() if key in drives[0]
     }

@@ -31,11 +31,12 @@ class Graph:
         options.enable_mem_reuse = False
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
+        self._outputs = [each.name for each in self._session.get_outputs()]
 
     def __call__(self, request: Request[Grid]) -> Reply[Grid]:
         arrays = request.named()
         outputs = self._session.run(None, {name: arrays[name][None] for name in self._inputs})
-        return Reply(*(output.squeeze(0) for output in outputs))
+        return Reply.from_named({name: output.squeeze(0) for name, output in zip(self._outputs, outputs)})
 
 
 class GraphPolicy:

@@ -15,7 +15,7 @@ from .episode import Episode
 from .errors import RobolearnError
 from .estimation.state import StateEstimate
 from .exchange import Clock, Flags, PolicyFunction, Reply, Request
-from .motion import MOTION_SIZE, OURS
+from .motion import MOTION_SIZE, OTHERS, OURS, VELOCITY
 from .options import Options
 from .spec import Spec
 from .status import Command, Status
@@ -35,6 +35,7 @@ class ControlLoop:
         self.episode = Episode(spec)
         self.estimate: StateEstimate | None = None
         """None until the episode's first measurement."""
+        self._is_told_context = False
         self._policy = policy
         self._surroundings = surroundings
         self._adapts = adapts
@@ -42,6 +43,7 @@ class ControlLoop:
 
     def reset(self, context: Sequence[float] | None) -> None:
         self._surroundings.reset(context)
+        self._is_told_context = self._is_told_context or context is not None
         self.episode = Episode(self.spec)
         self.estimate = None
 
@@ -83,7 +85,15 @@ class ControlLoop:
             self.estimate = StateEstimate(self.spec, measured, age, now, self._adapts)
         else:
             self.estimate.measure(measured[OURS], age)
+        if (opponent := self.episode.opponent) is not None:
+            clock = self.estimate.clock
+            opponent.observe(measured[OTHERS, VELOCITY] * clock.pace, self.estimate.steps - age / clock.step_seconds)
         return self.estimate
+
+    def _context_in(self, scene: Scene) -> Array:
+        """The scene's, unless it is hidden and the caller has not told it."""
+        opponent = self.episode.opponent
+        return scene.context if opponent is None or self._is_told_context else opponent.context
 
     def _request_in(self, scene: Scene, estimate: StateEstimate) -> Request[Grid]:
         self._actuation.rescale(estimate, self.options, scene)
@@ -96,7 +106,7 @@ class ControlLoop:
             condition=self._actuation.condition(estimate, self.options, scene),
             clock=clock.rows,
             timer=self.episode.recovery.timer.rows,
-            context=scene.context.astype(np.float32) if len(scene.context) else None,
+            context=self._context_in(scene).astype(np.float32) if len(scene.context) else None,
             memory=self.episode.memory,
             fields=scene.fields,
         )
@@ -105,7 +115,7 @@ class ControlLoop:
         """The second half of `step`: from the policy's reply to the command."""
         estimate = self.estimate
         assert estimate is not None, "a reply follows a request"
-        if not all(map(_is_finite, reply.arrays())):
+        if not all(map(_is_finite, reply.named().values())):
             return self.stop(Status.NON_FINITE_INPUT)
 
         flags = Flags(reply.flags)
@@ -115,6 +125,8 @@ class ControlLoop:
             self.episode.ended = Status.FAILED
         else:
             self.episode.advance(reply, self.time_limit)
+        if self.episode.opponent is not None and reply.expected is not None:
+            self.episode.opponent.expect(reply.expected, estimate.steps + estimate.robot.extra_delay)
         if self.episode.ended:
             return self.stop(self.episode.ended)
 
@@ -131,6 +143,8 @@ class ControlLoop:
         """Command zero for this step, in place of `step`."""
         if self.estimate is not None:
             self.estimate.sent(np.zeros((self.spec.robots, 2)))
+            if self.episode.opponent is not None:
+                self.episode.opponent.skip()
         return Command(0.0, 0.0, str(status))
 
 

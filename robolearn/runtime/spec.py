@@ -2,8 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Spec:
     response: Response[Array]  # P's delay-and-lag model
     navigation: NavigationSpec | None = None
     has_map: bool = False  # whether the export holds a map
+    memory_steps: int = 0  # for how many past steps the task's memory holds a view
+    hidden_context: Mapping[str, Sequence[float]] = field(default_factory=dict)  # the values that each row may have
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), indent=2, default=np.ndarray.tolist)

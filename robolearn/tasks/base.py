@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Self, cast
 
@@ -143,6 +143,13 @@ class Task(ABC):
     def opponent_features(self, state: State) -> list[Tensor]:
         """What those commands depend on: the hidden part of the state (equation 12)."""
         raise NotImplementedError
+
+    def hidden_context(self) -> Mapping[str, Sequence[float]]:
+        """If the context describes the other robots and nobody will tell it: each row's name and possible values.
+
+        The control loop then estimates it from their motion. Training uses the true context.
+        """
+        return {}
 
     def memorable(self, state: State) -> Tensor:
         """What the memory keeps of a state [N, B], if `memory_steps` is not zero."""

@@ -1,6 +1,7 @@
 """Names what is wrong with a task before any time is spent on it."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import ParamSpec, TypeVar
 
 import torch
@@ -15,6 +16,7 @@ from robolearn.tasks.loading import described
 
 COUNT = 101  # a prime, so that a transposed tensor cannot pass for a right one
 MOST_ACTIONS = 500
+MOST_HYPOTHESES = 10_000
 MOST_TERMINAL = 0.8  # of the starts; fewer are drawn again
 
 Arguments = ParamSpec("Arguments")
@@ -32,6 +34,7 @@ def check_task(task: Task) -> None:
     for ended, how in ((task.succeeded(starts), "in the target"), (task.clearance(starts) < 0, "in collision")):
         fault = f"gave {int(ended.sum())} of {COUNT} states that are already {how}"
         checker.require(ended.float().mean() < MOST_TERMINAL, "starts", fault)
+    checker.check_hidden_context(starts)
 
     if (scattered := checker.call("scattered", task.scattered, COUNT, Chance("check"))) is not None:
         checker.checked_states("scattered", scattered)
@@ -78,6 +81,22 @@ class _Checker:
         are_pairs = is_list and all(isinstance(action, list | tuple) and len(action) == 2 for action in actions)
         self.require(are_pairs, "actions", f"must return 2 to {MOST_ACTIONS} pairs (v, w)")
         self.require(torch.tensor(actions, dtype=torch.float32).isfinite().all(), "actions", "gave NaN or infinity")
+
+    def check_hidden_context(self, state: State) -> None:
+        method = "hidden_context"
+        hidden = self.call(method, self.task.hidden_context)
+        self.require(isinstance(hidden, Mapping), method, "must return a dict from names to lists of values")
+        if not hidden:
+            return
+        self.require(state.others, method, "needs another robot, whose motion shows the context")
+        self.require(
+            len(hidden) == len(state.context), method, f"must name all {len(state.context)} rows of the context"
+        )
+        tables = [self.call(method, torch.tensor, values, dtype=torch.float32) for values in hidden.values()]
+        are_lists = all(table.ndim == 1 and table.isfinite().all() for table in tables)
+        self.require(are_lists, method, "must give a list of finite numbers for each name")
+        count = math.prod(map(len, tables))
+        self.require(0 < count <= MOST_HYPOTHESES, method, f"gave {count} combinations, not 1 to {MOST_HYPOTHESES}")
 
     def checked_states(self, method: str, given: object) -> State:
         """The states that a method has `given`, begun, once every rule has been tried on them."""

@@ -1,7 +1,7 @@
 """Dribble past a defender that sees the forward late (section 3.2 of Buck, Beetz and Schmitt)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -20,6 +20,8 @@ REACH = 0.1  # the defender takes the ball when the footprints' circles are this
 LEAD = 0.5  # how far past the defender the target begins
 INTERCEPT_TIMES = torch.arange(17)[:, None] * 0.25
 VIEW = 4  # the rows of one remembered view of the forward: x, y, yaw and speed
+TRIED_SPEEDS = 31  # within the range of the defender's, by the estimate
+MOST_TRIED_DELAYS = 16
 
 
 class Range(NamedTuple):
@@ -79,14 +81,26 @@ class Dribble(Task):
         top_speed = chance.uniform(self.speeds.low, self.speeds.high, count)
         return State.of(forward, defender, context=[top_speed, steps * self.robot.period])
 
-    def _top_speed(self, state: State) -> Tensor | float:
+    def hidden_context(self) -> Mapping[str, Sequence[float]]:
+        """The defender's top speed and delay, if either differs between episodes."""
+        delays = self.most_delay - self.least_delay + 1
+        if delays == 1 and not self.speeds.varies:
+            return {}
+        steps = torch.linspace(self.least_delay, self.most_delay, min(delays, MOST_TRIED_DELAYS)).round()
+        return {
+            "top_speed": torch.linspace(*self.speeds, TRIED_SPEEDS if self.speeds.varies else 1).tolist(),
+            "delay": (steps * self.robot.period).tolist(),
+        }
+
+    def top_speed(self, state: State) -> Tensor | float:
+        """The defender's."""
         return Defender(state.context).top_speed.clamp(*self.speeds) if self.speeds.varies else self.speeds.low
 
     def memorable(self, state: State) -> Tensor:
         forward = state.robot
         return torch.stack([forward.x, forward.y, forward.yaw, forward.v])
 
-    def _delayed(self, state: State) -> Tensor:
+    def delayed_view(self, state: State) -> Tensor:
         """The forward's `memorable` rows, as late as the defender sees them."""
         if self.least_delay == self.most_delay:
             return state.memory[:VIEW] if self.most_delay else self.memorable(state)
@@ -97,7 +111,7 @@ class Dribble(Task):
 
     def _view(self, state: State) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The forward's position and velocity as the defender believes them to be, in the defender's frame."""
-        x, y, yaw, speed = self._delayed(state)
+        x, y, yaw, speed = self.delayed_view(state)
         _, defender = state.robots
         heading = yaw - defender.yaw
         return *defender.sees(x, y), speed * heading.cos(), speed * heading.sin()
@@ -118,7 +132,7 @@ class Dribble(Task):
     def opponent_commands(self, state: State) -> list[Tensor]:
         """Head for the earliest point at which the forward, going straight on, can be met or is missed least."""
         ahead, left, speed_ahead, speed_left = self._view(state)
-        top_speed = self._top_speed(state)
+        top_speed = self.top_speed(state)
         ahead = ahead + INTERCEPT_TIMES * speed_ahead
         left = left + INTERCEPT_TIMES * speed_left
         miss = (length_of(ahead, left) - INTERCEPT_TIMES * top_speed).relu()

@@ -16,6 +16,7 @@ from robolearn.robot.footprint import outline
 from robolearn.robot.scenery import Area, Shape
 from robolearn.robot.state import Robot, State, join
 from robolearn.runtime.pilot import Pilot
+from robolearn.runtime.spec import Spec
 from robolearn.tasks.base import Task
 from robolearn.tasks.starts import open_starts
 
@@ -70,8 +71,15 @@ class Scenario:
 
     def prepare(self, pilot: Pilot, state: State) -> None:
         """Tell a new pilot what a user would, before the episode that begins in a single state."""
-        pilot.reset(state.context.flatten().tolist())
+        pilot.reset(self._told_context(pilot.spec, state))
         pilot.time_limit = self.task.step_limit * self.task.robot.period
+
+    def _told_context(self, spec: Spec, state: State) -> list[float] | None:
+        if not spec.hidden_context or self.drive.opponent == "told":
+            return state.context.flatten().tolist()
+        if self.drive.opponent == "frozen":
+            return [(min(values) + max(values)) / 2 for values in spec.hidden_context.values()]
+        return None
 
     def mapper(self, pilot: Pilot, state: State) -> Callable[[State], None] | None:
         """What sends a pilot new maps, if anything does. It is called with the true state before each step."""

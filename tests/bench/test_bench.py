@@ -2,15 +2,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import NAVIGATOR, QUICK_ARGUMENTS, command, results_of
+from helpers import NAVIGATOR, QUICK_ARGUMENTS, command, exact_projection, results_of, task_of
 
 from robolearn import Disc
+from robolearn.bench import feedback
 from robolearn.bench.barn import cylinder_worlds
 from robolearn.bench.commands import measured
 from robolearn.bench.crossing import cross
 from robolearn.config.bench import BenchSettings, SuiteSettings
 from robolearn.formats.runs import load_run
 from robolearn.jobs import bench
+from robolearn.recipes.choice import recipe_for
 
 
 @pytest.mark.training
@@ -52,3 +54,25 @@ def test_a_run_that_no_suite_has_timed_is_left_alone(monkeypatch):
     settings = BenchSettings(suite=SuiteSettings(rows={"row": []}, seeds=1), trained="mine", seed=0)
     bench.Bench(settings, Path("out")).our_rows()
     assert {folder.parts[0] for folder in folders} == {"out"}
+
+
+def test_a_suite_that_varies_a_setting_trains_each_row_with_each_value(monkeypatch):
+    def pretended(command, overrides, out, threads):
+        commands.append((command, *overrides))
+        return results_of(NAVIGATOR) | {"process_seconds": 1.0, "memory_mb": 1}
+
+    commands = []
+    monkeypatch.setattr(bench, "measured", pretended)
+    suite = SuiteSettings(rows={"row": ["task=dribble"]}, vary={"task.speed": [0.4, 0.6]}, seeds=1, episodes=0)
+    finished = bench.run_suite(BenchSettings(suite=suite, seed=7))
+    assert commands == [("train", "task=dribble", f"task.speed={speed}", "seed=7") for speed in (0.4, 0.6)]
+    assert "row-task.speed-0.6" in finished.summary
+    assert (finished.folder / "sweep.png").exists()
+
+
+def test_the_search_for_steering_holds_a_noisy_corridor_if_it_sees_the_turn_rate(monkeypatch):
+    monkeypatch.setattr(feedback, "GENERATIONS", 8)
+    monkeypatch.setattr(feedback, "RUNS", 8)
+    task = task_of(**{"task.action_noise": 1.047, "task.length": 4})
+    found = feedback.search_feedback(recipe_for(task).scenario(), exact_projection(task.robot), 8, seed=0)
+    assert found["offset, heading"]["successes"] < found["offset, heading, turn rate"]["successes"] == 8

@@ -135,7 +135,7 @@ def test_both_value_functions_learn_from_the_same_runs():
         rbf.folder / "exploration.safetensors"
     ).read_bytes()
     assert mlp.results["evaluation"]["successes"] == mlp.results["evaluation"]["episodes"]
-    assert api.load(rbf.folder).run.controller.setup.value(torch.zeros(10, 2)).isfinite().all()
+    assert api.load(rbf.folder).run.controller.setup.value(torch.zeros(3, 2)).isfinite().all()
     assert rbf.results["first_fit"]["parameters"] < mlp.results["first_fit"]["parameters"]
 
 

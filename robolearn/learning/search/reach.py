@@ -26,8 +26,8 @@ class Reach(NamedTuple):
 
 
 @torch.inference_mode()
-def probe_reach(controller: Controller, starts: Starts, chance: Chance) -> Reach | None:
-    """None for a task whose target is not searched for."""
+def probe_reach(controller: Controller, starts: Starts, effort: str, chance: Chance) -> Reach | None:
+    """None for a task whose target is not searched for. `effort` is the setting that would make it learn more."""
     task = controller.task
     search, findings, _, _ = starts.leads
     if search is None or starts.recipe.example().others:
@@ -49,7 +49,7 @@ def probe_reach(controller: Controller, starts: Starts, chance: Chance) -> Reach
     won = controller.rollout(probes, chance, 0).run(controller.driver(PROBES)).outcome == Outcome.SUCCESS
     away = _distance(controller.setup.observer, probes, findings.targets)
     needed = _distance(controller.setup.observer, starts.own(100, chance), findings.targets).median()
-    return Reach(probes, won, findings.targets, _advice(task, away, won, float(needed)))
+    return Reach(probes, won, findings.targets, _advice(task, away, won, float(needed), effort))
 
 
 def _distance(observer: Observer, state: State, targets: State) -> Tensor:
@@ -59,7 +59,7 @@ def _distance(observer: Observer, state: State, targets: State) -> Tensor:
     return torch.cdist(state.robot.position.T, targets.robot.position.T[:MEASURED_TARGETS]).amin(1)
 
 
-def _advice(task: Task, away: Tensor, won: Tensor, needed: float) -> str:
+def _advice(task: Task, away: Tensor, won: Tensor, needed: float, effort: str) -> str:
     """From each probe's distance [B] and whether it `won` [B], and the distance of the task's starts."""
     if not won.any():
         return (
@@ -77,9 +77,9 @@ def _advice(task: Task, away: Tensor, won: Tensor, needed: float) -> str:
     if len(from_as_far) and from_as_far.float().mean() < 0.2:
         return (
             f"The target is reached only from within {within:.1f} m, and the starts are {needed:.1f} m away. "
-            "Check that the robot fits along the way, or raise method.rounds"
+            f"Check that the robot fits along the way, or raise {effort}"
         )
     return (
         f"Inside P the target is reached from {won.float().mean():.0%} of the area. "
-        "Raise method.rounds or task.time_limit, or add finer `actions`"
+        f"Raise {effort} or task.time_limit, or add finer `actions`"
     )

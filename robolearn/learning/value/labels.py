@@ -1,5 +1,6 @@
 """Values for the states of runs: equation 1, and its λ-return form for refinement."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,7 @@ from robolearn.robot.state import State
 
 
 class Patterns(NamedTuple):
-    """States with their values (equation 2), sorted by run and then by time."""
+    """States with their values (equation 2). Those of a run stand together, in the order of time."""
 
     features: Tensor  # [F, N]
     label: Tensor  # [N]
@@ -23,6 +24,11 @@ class Patterns(NamedTuple):
     def plus(self, other: "Patterns") -> "Patterns":
         first = int(self.run.max()) + 1 if len(self.run) else 0
         return Patterns(*(torch.cat(pair, -1) for pair in zip(self, other._replace(run=other.run + first))))
+
+    def with_mirror_images(self, signs: Sequence[int]) -> "Patterns":
+        """These patterns, and then each with its features times `signs` [F]. An image belongs to its original's run."""
+        images = self._replace(features=self.features * torch.tensor(signs)[:, None])
+        return Patterns(*(torch.cat(pair, -1) for pair in zip(self, images)))
 
 
 def final_values(outcome: Tensor) -> Tensor:

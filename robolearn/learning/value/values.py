@@ -39,6 +39,9 @@ class Values:
 
     def new(self, features: Tensor, chance: Chance) -> nn.Module:
         """An untrained V for inputs like `features` [F, N]."""
+        return self.network(features, chance)
+
+    def network(self, features: Tensor, chance: Chance) -> Mlp:
         a_little_wider = 16 * round(len(features) / 16 + 1.5)
         width = self.settings.width or min(max(a_little_wider, NARROWEST), WIDEST)
         return Mlp([len(features), *[width] * self.settings.depth, 1], chance).scaled_for(features)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Grid
+from .estimation.opponent import OpponentEstimate
 from .exchange import NO_HIGH, Flags, Reply, Timer
 from .spec import Spec
 from .status import Status
@@ -41,12 +42,13 @@ class RecoveryState:
 
 
 class Episode:
-    """The task's memory, recovery's state, and whether the episode has ended."""
+    """The task's memory, recovery's state, the estimate of a hidden context, and whether the episode has ended."""
 
     def __init__(self, spec: Spec) -> None:
         self._period = spec.period
         self.memory: Grid | None = np.zeros(spec.memory_size, np.float32) if spec.memory_size else None
         self.recovery = RecoveryState()
+        self.opponent = OpponentEstimate(spec) if spec.hidden_context else None
         self.decisions = 0
         self.ended: Status | None = None
 

@@ -13,6 +13,9 @@ from .rows import Row, Span, Table
 NO_HIGH = -1e6
 """`Timer.high` before the first decision, so that any level counts as a new high."""
 
+OUTPUT = "reply_"
+"""Begins the name of each output of the ONNX graph, since no output may be named like an input."""
+
 
 class Condition(Table[Values]):
     """How a robot differs from its model, and how careful it has to be."""
@@ -124,15 +127,21 @@ class Request(Generic[Values]):
 
 @dataclass(frozen=True)
 class Reply(Generic[Values]):
-    """The policy's outputs, in the order of the ONNX graph's."""
+    """The policy's outputs. What a task lacks is None."""
 
     commands: Values  # [R, 2] ours, then those expected of the other robots
     flags: Values  # `Flags`
     timer: Values  # `Timer`, for the next request
     memory: Values | None = None  # [M] likewise
+    expected: Values | None = None  # [R - 1, 2, H] the other robots' commands under each hypothesis about the context
 
-    def arrays(self) -> list[Values]:
-        return [array for array in vars(self).values() if array is not None]
+    def named(self) -> dict[str, Values]:
+        """Every array, under its name among the outputs of the ONNX graph."""
+        return {OUTPUT + name: array for name, array in vars(self).items() if array is not None}
+
+    @classmethod
+    def from_named(cls, arrays: Mapping[str, Values]) -> "Reply[Values]":
+        return cls(**{name.removeprefix(OUTPUT): array for name, array in arrays.items()})
 
 
 PolicyFunction = Callable[[Request[Grid]], Reply[Grid]]

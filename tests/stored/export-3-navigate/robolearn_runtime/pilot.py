@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Numbers
 from .errors import RobolearnError, checked
+from .estimation.opponent import Estimated
 from .estimation.robot import RobotReport
 from .exchange import PolicyFunction
 from .geometry import Pose
@@ -60,7 +61,10 @@ class Pilot:
         return self.loop.stop(status)
 
     def reset(self, context: Sequence[float] | None = None) -> None:
-        """Begin a new episode, with the task's `context` if that changes. The map and the goal stay."""
+        """Begin a new episode, with the task's `context` if that changes. The map and the goal stay.
+
+        A hidden context is estimated, until one is given here.
+        """
         self.loop.reset(context)
 
     @property
@@ -94,6 +98,12 @@ class Pilot:
         if self.navigator is not None:
             report["scan_lateness"] = self.navigator.senses.stamps.lateness
         return report
+
+    @property
+    def opponent(self) -> dict[str, Estimated] | None:
+        """What this episode has shown of the task's hidden context, by name. None if the task has none."""
+        opponent = self.loop.episode.opponent
+        return None if opponent is None else opponent.report()
 
     def set_speed_limit(self, speed: float | None) -> None:
         """Command no more than this many metres a second. None lifts the limit."""

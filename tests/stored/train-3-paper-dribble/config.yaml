@@ -1,0 +1,104 @@
+seed: 0
+out: null
+robot:
+  name: pioneer
+  footprint: null
+  width: 0.4
+  length: null
+  mass: 9.0
+  wheel_radius: 0.0975
+  track: 0.33
+  top_speed: 0.8
+  top_turn_rate: 3.141592653589793
+  acceleration: 0.5
+  angular_acceleration: 3.490658503988659
+  dead_time: 0.1
+  period: 0.1
+  gain: 1.0
+  wheel_mismatch: 0.0
+  position_noise: 0.0
+  yaw_noise: 0.0
+  pose_age: 0.0
+  late_gain: null
+  late_after: 2.5
+  lidar:
+    beams: 720
+    span: 4.71238898038469
+    reach: 10.0
+    rate: 10.0
+    noise: 0.01
+    dropouts: 0.0
+    nearest: 0.05
+    mask: null
+    no_return: inf
+    dropped: nan
+    masked: nan
+    too_close: -inf
+    skewed: false
+    late: 0.0
+    dark_after: null
+    x: 0.0
+    y: 0.0
+    yaw: 0.0
+task:
+  name: dribble
+  source: ''
+  options: {}
+  speed: 0.8
+  time_limit: 15.0
+  action_noise: 0.0
+  training_noise: 0.0
+  margin: null
+  braking: true
+  braking_margin: 0.025
+  spread: 0.2
+  smoothness: 0.02
+  route: true
+  horizon: 4.0
+  hold_time: null
+  lookahead_time: 0.3
+  rounds: null
+  patience: 11
+  paper_runs: 30
+  paper_horizon: 20.0
+  enclosed: false
+  defender_speed:
+  - 0.5
+  - 0.6
+  defender_delay:
+  - 0.5
+  - 0.7
+  opponent: learned
+method:
+  name: paper
+  opponent: learned
+  steps: null
+  opponent_steps: 3000
+  lookahead_time: 0.9
+  backward: null
+  escape: true
+  rounds: 0
+  runs: 600
+  decisions: 8
+  epochs: 30
+  trace_decay: 0.8
+  random_actions: 0.1
+value:
+  name: mlp
+  width: 16
+  depth: 2
+  epochs: 300
+optimizer:
+  name: rprop
+  step: 0.0015
+  largest_step: 0.1
+model: null
+force: false
+device: cpu
+limits:
+  least_speed: -0.8
+  most_speed: 0.8
+  least_turn_rate: -3.141592653589793
+  most_turn_rate: 3.141592653589793
+lookahead: 9
+noise: 0.0
