@@ -21,7 +21,7 @@ from robolearn.robot.chance import Chance
 from robolearn.robot.dynamics import Dynamics
 from robolearn.robot.state import Robot, State
 from robolearn.runtime.arrays import Array
-from robolearn.tasks.base import Task, limited
+from robolearn.tasks.base import Task, turning_at
 from robolearn.tasks.scenario import Scenario
 
 UNITS = 4  # in the hidden layer
@@ -56,7 +56,7 @@ class Steering:
         incoming, outgoing = self.weights[:, runs].unflatten(0, (UNITS, -1)).split([len(seen), 1], 1)
         hidden = (incoming * seen).sum(1).tanh()
         turn_rate = (outgoing.squeeze(1) * hidden).sum(0)
-        return limited(torch.stack([torch.full_like(turn_rate, self.task.speed), turn_rate]), self.task.limits)
+        return turning_at(turn_rate, self.task)
 
 
 @own_threads()

@@ -34,7 +34,7 @@ class MethodSettings(Settings):
 
     @property
     def follows_paper(self) -> bool:
-        """Rounds of refinement leave the paper's recipe."""
+        """Whether this is the paper's recipe. With any rounds of refinement, it is not."""
         return self.name == "paper" and not self.rounds
 
 

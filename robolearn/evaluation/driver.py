@@ -59,6 +59,7 @@ class LoopDriver:
             scenario.prepare(pilot, start)
             self._mappers.append(scenario.mapper(pilot, start))
         self._contexts = rollout.state.context.T.tolist()
+        self._early_step = scenario.task.robot.steps(EARLY)
         self._early_estimates: dict[int, dict[str, float]] = {}  # of the hidden context, by run
         self.statuses = [str(Status.DRIVING)] * len(robots)
         self.seconds: deque[float] = deque(maxlen=TIMED_STEPS)
@@ -83,7 +84,7 @@ class LoopDriver:
         for run, command in zip(going, commands):
             self.statuses[run] = command.status
             self._instruments[run].last_command = (command.v, command.w)
-            if step == self._scenario.task.robot.steps(EARLY) and (report := self.pilots[run].opponent):
+            if step == self._early_step and (report := self.pilots[run].opponent):
                 self._early_estimates[run] = values_in(report)
         if self._spectator is not None:
             decided = self._policy.latest if requests else None

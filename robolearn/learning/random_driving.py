@@ -1,10 +1,9 @@
 """Scripts of random commands, each held for a random time."""
 
-import torch
 from torch import Tensor
 
 from robolearn.robot.chance import Chance
-from robolearn.tasks.base import Task, limited
+from robolearn.tasks.base import Task, turning_at
 
 MEAN_HOLD = 1.0  # seconds
 
@@ -17,9 +16,8 @@ def random_actions(task: Task, steps: int, count: int, chance: Chance) -> Tensor
 
 def random_turns(task: Task, spread: float, steps: int, count: int, chance: Chance) -> Tensor:
     """The commands [steps, 2, count] of `count` runs at the task's speed, with turn rates drawn from a Gaussian."""
-    turn = spread * chance.normal(steps, count)
-    draws = torch.stack([torch.full_like(turn, task.speed), turn])
-    return limited(held(draws, task.robot.period, chance), task.limits)
+    draws = turning_at(spread * chance.normal(steps, count), task)
+    return held(draws.transpose(0, 1), task.robot.period, chance)
 
 
 def held(draws: Tensor, period: float, chance: Chance) -> Tensor:

@@ -12,7 +12,7 @@ from robolearn.learning.recipe import Recipe
 from robolearn.recipes.paper import PaperRecipe
 from robolearn.robot.chance import Chance
 from robolearn.robot.state import Robot, State, axes_at, length_of, rows, wrap
-from robolearn.tasks.base import limited
+from robolearn.tasks.base import turning_at
 from robolearn.tasks.dribble import TURN_RATE, Dribble
 
 SWERVING_SHARE = 0.7  # of the exploration runs; the others take random actions
@@ -27,6 +27,8 @@ DEPARTURE = 0.9  # as APPROACH, after the swerve
 STEERING_GAIN = 3.0  # turn rate for each radian off the heading
 STEERING_LEAD = 0.25  # seconds by which steering allows for the present turn
 
+MEETING_SIGNS = (1, 1, -1, 1, -1)  # a mirror changes the sign of the two sines that `_meeting` gives
+
 
 class DribbleRecipe(Recipe):
     pictured_headings = (0.0,)
@@ -37,7 +39,7 @@ class DribbleObserver(Observer):
     """Equations 11 and 12 and nothing else, with each angle as its cosine and sine."""
 
     task: Dribble
-    mirror_signs = (1, 1, -1, 1, -1, 1, -1, 1, 1, -1, 1, -1, 1, 1)
+    mirror_signs = (*MEETING_SIGNS, 1, -1, *MEETING_SIGNS, 1, 1)  # of the other inputs, only the turn rate changes
 
     def observe(self, state: State) -> Tensor:
         forward, defender = state.robots
@@ -81,7 +83,7 @@ class Swerves:
         error = wrap(heading - forward.yaw - STEERING_LEAD * forward.w)
         steering = (STEERING_GAIN * error).clamp(-TURN_RATE, TURN_RATE)
         turn_rate = torch.where(is_swerving, self._turn_rate[runs], steering)
-        return limited(torch.stack([torch.full_like(turn_rate, self._task.speed), turn_rate]), self._task.limits)
+        return turning_at(turn_rate, self._task)
 
 
 class PaperDribbleRecipe(PaperRecipe, DribbleRecipe):

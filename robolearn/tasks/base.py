@@ -192,6 +192,11 @@ def limited(commands: Tensor, limits: Limits) -> Tensor:
     return commands.clamp(torch.tensor(limits.least)[:, None], torch.tensor(limits.most)[:, None])
 
 
+def turning_at(turn_rate: Tensor, task: Task) -> Tensor:
+    """The commands [..., 2, B] of the task's speed with each `turn_rate` [..., B], kept within its limits."""
+    return limited(torch.stack([torch.full_like(turn_rate, task.speed), turn_rate], -2), task.limits)
+
+
 def reads_clock(task: Task, *rules: Callable[[State], object]) -> bool:
     """Whether any of a task's `rules` reads the state's time. That shows when the time is taken away."""
     timeless = task.begin(task.starts(1, Chance("clock")))._replace(time=cast(Tensor, None))

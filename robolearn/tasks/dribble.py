@@ -20,7 +20,7 @@ REACH = 0.1  # the defender takes the ball when the footprints' circles are this
 LEAD = 0.5  # how far past the defender the target begins
 INTERCEPT_TIMES = torch.arange(17)[:, None] * 0.25
 VIEW = 4  # the rows of one remembered view of the forward: x, y, yaw and speed
-TRIED_SPEEDS = 31  # within the range of the defender's, by the estimate
+TRIED_SPEEDS = 31  # how many top speeds of the defender the online estimate tries
 MOST_TRIED_DELAYS = 16
 
 
@@ -93,7 +93,7 @@ class Dribble(Task):
         }
 
     def top_speed(self, state: State) -> Tensor | float:
-        """The defender's."""
+        """The defender's top speed, kept within the task's range."""
         return Defender(state.context).top_speed.clamp(*self.speeds) if self.speeds.varies else self.speeds.low
 
     def memorable(self, state: State) -> Tensor:

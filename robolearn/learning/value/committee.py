@@ -44,7 +44,7 @@ class CommitteeValues(Values):
         return sum(errors) / len(errors)
 
     def _fit_member(self, name: str | None, member: Mlp, patterns: Patterns, chance: Chance, epochs: int) -> float:
-        some = patterns.where(chance.order(len(patterns.run))[:MOST_PATTERNS])
+        some = patterns.at_most(MOST_PATTERNS, chance)
         held = held_out_runs(some.run, chance)
         validation = some.where(held)
 

@@ -8,11 +8,12 @@ from torch import Tensor
 
 from robolearn.control.observer import Observer
 from robolearn.control.trace import Outcome, Trace
+from robolearn.robot.chance import Chance
 from robolearn.robot.state import State
 
 
 class Patterns(NamedTuple):
-    """States with their values (equation 2). Those of a run stand together, in the order of time."""
+    """States with their values (equation 2). A trace gives them run by run, in the order of time."""
 
     features: Tensor  # [F, N]
     label: Tensor  # [N]
@@ -20,6 +21,10 @@ class Patterns(NamedTuple):
 
     def where(self, mask: Tensor) -> "Patterns":
         return Patterns(self.features[:, mask], self.label[mask], self.run[mask])
+
+    def at_most(self, count: int, chance: Chance) -> "Patterns":
+        """Up to `count` of the patterns, in random order."""
+        return self.where(chance.order(len(self.run))[:count])
 
     def plus(self, other: "Patterns") -> "Patterns":
         first = int(self.run.max()) + 1 if len(self.run) else 0

@@ -73,5 +73,5 @@ class Values:
 
     def refit(self, value: nn.Module, patterns: Patterns, chance: Chance, epochs: int) -> float:
         """A few epochs on a round's fresh patterns, too few to overfit. Returns the loss."""
-        some = patterns.where(chance.order(len(patterns.run))[:MOST_PATTERNS])
+        some = patterns.at_most(MOST_PATTERNS, chance)
         return self.fitter.regress(None, value, some.features, some.label[None], None, epochs)
