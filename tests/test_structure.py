@@ -10,7 +10,6 @@ from helpers import ROOT
 
 LAYERS = [
     "runtime",
-    "tables",
     "config",
     "robot",
     "models",
@@ -33,7 +32,7 @@ LAYERS = [
     "train drive fit export ros",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
-ON_THE_ROBOT = {"numpy", "scipy", "onnxruntime", "PIL", "rosbags", "lz4", "backports", "rclpy", "tf2_ros"}
+ON_THE_ROBOT = {"numpy", "scipy", "onnxruntime", "PIL", "rosbags", "lz4", "backports", "tqdm", "rclpy", "tf2_ros"}
 
 
 def name_of(path):

@@ -12,7 +12,9 @@ from robolearn.navigation.task import Navigate
 from robolearn.robot.chance import Chance
 from robolearn.robot.scenery import Area, Disc, Shape
 from robolearn.runtime.errors import RobolearnError
-from robolearn.tables import read_columns, to_number
+from robolearn.runtime.recordings.columns import Role, X, Y
+from robolearn.runtime.recordings.tables import read_roles
+from robolearn.runtime.recordings.units import LENGTH_UNITS
 from robolearn.tasks.base import Task
 from robolearn.worlds.course import Course, random_course
 from robolearn.worlds.plan import FloorPlan
@@ -24,16 +26,18 @@ RULES = Race(arrival=1.0, seconds=100.0)
 SCORED_SPEED = 2.0
 AREA = Area(-5.5, 1.0, -0.5, 14.5)
 CELL = 0.025
-LARGEST_FILE = 2**27
+CYLINDER_ROLES = {"world": Role("world", is_label=True), "x": X, "y": Y, "radius": Role("radius", LENGTH_UNITS)}
 
 
 def read_cylinders(file: str) -> list[list[Shape]]:
     """The worlds of a CSV file with the columns world, x, y and radius, or of the folder that holds cylinders.csv."""
     path = Path(file, "cylinders.csv") if Path(file).is_dir() else Path(file)
-    worlds: dict[str, list[Shape]] = {}
-    for line, (world, *cells) in read_columns(path, ("world", "x", "y", "radius"), LARGEST_FILE):
-        worlds.setdefault(world, []).append(Disc(*(to_number(cell, path, line) for cell in cells)))
-    return list(worlds.values())
+    series = read_roles(path, CYLINDER_ROLES)
+    world = series["world"].values
+    cylinders = np.column_stack([series[role].scaled() for role in ("x", "y", "radius")])
+    if not (np.isfinite(cylinders).all() and np.isfinite(world).all()):
+        raise RobolearnError(f"{path} has a missing or infinite value, and a world must not lose a cylinder")
+    return [[Disc(*row) for row in cylinders[world == number].tolist()] for number in np.unique(world)]
 
 
 def barn_score(file: str, seconds: Mapping[int, float]) -> float | None:

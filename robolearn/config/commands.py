@@ -84,6 +84,7 @@ class FitSettings(CommandSettings):
     time_unit: str | None = choice(None, "s", "ms", "us", "ns")
     period: float = number(PERIOD, least=0.02, most=0.5)  # of the controller that the model is for
     angle_unit: str | None = choice(None, "rad", "deg")
+    command_timeout: float | None = number(None, least=0.05)  # seconds; by default the log shows it
 
     def check(self, prefix: str = "") -> None:
         super().check(prefix)

@@ -1,106 +1,83 @@
-"""From a recorded log to clean driving data at the control rate, with an account of what was dropped."""
+"""From recorded logs to clean driving data at the control rate, with an account of what was dropped."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from robolearn.formats.streams import COMMAND, POSE, POSITION, TIME, YAW, Streams
+from robolearn.formats.resampling import Resampled
+from robolearn.formats.streams import POSE, POSITION, TIME, YAW, Streams
+from robolearn.formats.timeouts import find_timeout
 from robolearn.robot.driving import Driving
-from robolearn.robot.kinematics import step_between
-from robolearn.runtime.arrays import Array, Mask
+from robolearn.runtime.arrays import Array
 from robolearn.runtime.errors import RobolearnError
-from robolearn.runtime.geometry import Axes
-from robolearn.runtime.motion import SPEED
+from robolearn.runtime.recordings.choices import Choices
+from robolearn.runtime.recordings.plausibility import check_pose_units
 
 NOT_FINITE = "a missing or infinite value"
 SAME_TIME = "the same time as a later row"
+LAPSED = "standing still after the commands had stopped coming"
 LONGEST_LOG = 24 * 3600.0
 FAR_FROM_ORIGIN = 200.0  # metres; a log that starts farther out is moved to the origin, to keep its precision
-POSE_GAP = 0.5  # seconds without a pose, across which none is interpolated
-JUMP = 3.0  # m/s and rad/s that no robot exceeds unless it is told to
-FASTEST = 6.0  # m/s
-ABSURD = 5.0  # times the fastest that the robot is usually told or seen to go
-COMMAND_TIMEOUT = 0.5  # seconds without a command, after which many robots stop by themselves
 
 
-def aligned(streams: Streams, dropped: Counter[str], period: float) -> Driving:
-    """Resample, take velocities from poses, and split at every fault. `dropped` counts samples by cause."""
+class Aligned(NamedTuple):
+    driving: Driving
+    timeout: float  # seconds without a command, after which the base stops by itself; infinite if it does not
+    dropped: Counter[str]  # rows and samples, by cause
+
+    @property
+    def lapsed_share(self) -> float:
+        """Of the samples, those in which the base seemed to have timed out, though not by the `timeout`."""
+        return self.dropped[LAPSED] / max(self.dropped[LAPSED] + len(self.driving.run), 1)
+
+    def account(self) -> list[str]:
+        """What was dropped, in words."""
+        seconds_each = self.driving.period
+        return [
+            f"{count} rows with {cause}"
+            if cause in (NOT_FINITE, SAME_TIME)
+            else f"{count * seconds_each:.1f} s: {cause}"
+            for cause, count in self.dropped.items()
+            if count
+        ]
+
+
+def aligned(logs: Sequence[Streams], period: float, timeout: float | None = None) -> Aligned:
+    """Resample, take velocities from poses, and split at every fault. The `timeout` is found if it is not given."""
+    dropped: Counter[str] = Counter()
+    resampled = [log for streams in logs if (log := _resampled(streams, dropped, period)) is not None]
+    if timeout is None:
+        timeout = find_timeout(resampled)
     nothing = Driving(torch.zeros(5, 0), torch.zeros(2, 0), torch.zeros(0, dtype=torch.long), period)
+    parts = [_driving(log, timeout, dropped) for log in resampled]
+    return Aligned(Driving.joined([nothing, *parts]), timeout, dropped)
+
+
+def _resampled(streams: Streams, dropped: Counter[str], period: float) -> Resampled | None:
+    """None if the log is shorter than a step."""
     commands = _in_order(streams.commands, dropped)
     poses = _in_order(streams.poses, dropped)
     if len(poses) < 3 or not len(commands):
-        return nothing
+        return None
     _check_times(streams.source, commands[:, TIME], poses[:, TIME])
-    _refuse_degrees(streams.source, poses)
+    check_pose_units(streams.source, poses[:, TIME], poses[:, POSE], Choices())
     _move_to_origin(commands, poses)
     steps = int(poses[-1, TIME] / period + 1e-3)
-    if not steps:
-        return nothing
+    return Resampled(commands, poses, steps, period) if steps else None
 
-    log = Resampled(commands, poses, steps, period)
-    if (speed := np.quantile(np.abs(log.velocity[SPEED]), 0.8)) > FASTEST:
-        raise RobolearnError(
-            f"{streams.source}: the robot would be doing {speed:.0f} m/s, so the units are not metres and seconds; "
-            "name them in the header or in columns=, as in x_mm, y_mm and cmd_v_mm_s"
-        )
-    kept = np.ones(steps + 1, dtype=bool)
-    for cause, faulty in log.faults().items():
+
+def _driving(log: Resampled, timeout: float, dropped: Counter[str]) -> Driving:
+    command = log.command(timeout)
+    kept = np.ones(len(log.times), dtype=bool)
+    for cause, faulty in (log.faults() | {LAPSED: log.stands_under_old(command)}).items():
         dropped[cause] += int((faulty & kept).sum())
         kept &= ~faulty
     motion = torch.tensor(np.concatenate([log.pose, log.velocity])).float()
-    driving = Driving(motion, torch.tensor(log.command).float(), torch.tensor((~kept).cumsum()), period)
+    driving = Driving(motion, torch.tensor(command).float(), torch.tensor((~kept).cumsum()), log.period)
     return driving.where(torch.tensor(kept))
-
-
-class Resampled:
-    """A log's `pose` [3, N], `velocity` [2, N] and `command` [2, N] at its start and after each of some `steps`."""
-
-    def __init__(self, commands: Array, poses: Array, steps: int, period: float) -> None:
-        self._commands = commands
-        self._poses = poses
-        self._period = period
-        self._edges: Array = np.arange(steps + 2.0) * period  # one more, for the last command's end
-        self._times = self._edges[:-1]
-
-        self.pose = np.stack([np.interp(self._times, poses[:, TIME], values) for values in poses[:, POSE].T])
-        pose = torch.tensor(self.pose).float()
-        ahead, left, turn = step_between(pose[:, :-1], pose[:, 1:]).numpy()
-        self._stride = np.pad(np.hypot(ahead, left), (1, 0))  # into each sample
-        self.velocity = np.pad(np.stack([ahead, turn]), ((0, 0), (1, 0)), mode="edge") / period
-
-        told = commands[:, COMMAND]
-        self._usual = np.maximum(np.quantile(np.abs(self.velocity), 0.98, 1), np.quantile(np.abs(told), 0.9, 0))
-        self._absurd = (np.abs(told) > ABSURD * self._usual + 0.1).any(1)
-        self._sane = told * ~self._absurd[:, None]
-        self.command = np.stack([_mean_held(commands[:, TIME], values, self._edges) for values in self._sane.T])
-
-    def faults(self) -> dict[str, Mask]:
-        """Which samples [N] are to be dropped, by cause."""
-        sent_at = self._commands[:, TIME]
-        interval = np.diff(self._poses[:, TIME])
-        age = self._times - sent_at[np.searchsorted(sent_at, self._times + 1e-3) - 1]
-        usual = self._usual[:, None]
-        disobeys = (np.abs(self.velocity) < 0.1 * usual).all(0) & (np.abs(self.command) > 0.2 * usual).any(0)
-        return {
-            "before the first command": self._times < sent_at.min() - 1e-3,
-            "gaps in the poses": self._during(interval > max(POSE_GAP, 2.5 * np.median(interval))),
-            "jumps of the pose": self._jumps(interval),
-            "absurd commands": _mean_held(sent_at, self._absurd, self._edges) > 1e-3,
-            "standing still after the commands had stopped coming": (age > COMMAND_TIMEOUT) & disobeys,
-        }
-
-    def _jumps(self, interval: Array) -> Mask:
-        distance = np.hypot(*np.diff(self._poses[:, POSITION], axis=0).T)
-        leaps = distance > 0.1 + ABSURD * self._usual[SPEED] * np.maximum(interval, np.median(interval))
-        fastest_speed, fastest_turn_rate = np.maximum(JUMP, 1.5 * np.abs(self._sane).max(0))
-        _, turn_rate = self.velocity
-        too_fast = (self._stride > fastest_speed * self._period) | (np.abs(turn_rate) > fastest_turn_rate)
-        return self._during(leaps) | too_fast
-
-    def _during(self, marks: Mask) -> Mask:
-        """Whether the step into each sample overlaps a marked interval between two poses."""
-        return _mean_held(self._poses[:-1, TIME], marks, self._edges - self._period) > 1e-3
 
 
 def _in_order(table: Array, dropped: Counter[str]) -> Array:
@@ -128,33 +105,3 @@ def _move_to_origin(commands: Array, poses: Array) -> None:
     if np.abs(first[POSITION]).max() > FAR_FROM_ORIGIN:
         poses[:, POSITION] -= first[POSITION]
     poses[:, YAW] = np.unwrap(poses[:, YAW])
-
-
-def _mean_held(times: Array, values: Array | Mask, edges: Array) -> Array:
-    """The mean, between each two `edges`, of a signal that is zero at first and holds each value from its time on."""
-    knots = np.append(times, max(times[-1], edges[-1]) + 1)
-    integral = np.append(0, np.cumsum(values * np.diff(knots)))
-    return np.asarray(np.diff(np.interp(edges, knots, integral)) / np.diff(edges))
-
-
-def _refuse_degrees(source: str, poses: Array) -> None:
-    """A wheeled robot goes where it points, which tells the unit of its heading."""
-    stride = max(1, round(0.3 / np.median(np.diff(poses[:, TIME]))))
-    dx, dy = (poses[stride:, POSITION] - poses[:-stride, POSITION]).T
-    yaw = poses[stride // 2 :][: len(dx), YAW]
-
-    def slip(heading: Array) -> float:
-        _, sideways = Axes(np.cos(heading), np.sin(heading)).inward(dx, dy)
-        return np.abs(sideways).sum()
-
-    if np.abs(yaw).max(initial=0) > 2 * np.pi and slip(np.radians(yaw)) < 0.6 * slip(yaw):
-        raise RobolearnError(f"{source}: the heading matches the path only if it is in degrees; give angle_unit=deg")
-
-
-def account(dropped: Counter[str], period: float) -> list[str]:
-    """What `aligned` dropped, in words."""
-    return [
-        f"{count} rows with {cause}" if cause in (NOT_FINITE, SAME_TIME) else f"{count * period:.1f} s: {cause}"
-        for cause, count in dropped.items()
-        if count
-    ]

@@ -8,7 +8,8 @@ from robolearn.formats.clocks import on_one_clock
 from robolearn.formats.streams import Streams
 from robolearn.formats.tables import read_table
 from robolearn.runtime.errors import RobolearnError
-from robolearn.runtime.ros.bags import is_bag
+from robolearn.runtime.recordings.bag_files import is_bag
+from robolearn.runtime.recordings.choices import Choices
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".txt")
 
@@ -26,11 +27,8 @@ def read_logs(paths: object, settings: FitSettings) -> list[Streams]:
     commanding: list[Streams] = []
     locating: list[Streams] = []
     for file in files:
-        parts = (
-            read_table(file, names[file], settings)
-            if file in names
-            else [read_bag(file, settings.command_topic, settings.pose_topic)]
-        )
+        choices = _choices(settings, names.get(file))
+        parts = read_table(file, choices) if file in names else [read_bag(file, choices)]
         if complete := [part for part in parts if len(part.commands) and len(part.poses)]:
             whole += complete
         else:
@@ -60,11 +58,21 @@ def read_logs(paths: object, settings: FitSettings) -> list[Streams]:
     return [piece for log in (first._replace(notes=first.notes + notes), *others) for piece in on_one_clock(log)]
 
 
+def _choices(settings: FitSettings, columns: list[str] | None) -> Choices:
+    return Choices(
+        command_topic=settings.command_topic,
+        pose_topic=settings.pose_topic,
+        columns=columns,
+        time_unit=settings.time_unit,
+        angle_unit=settings.angle_unit,
+    )
+
+
 def _files(path: Path) -> list[Path]:
     if not path.exists():
         raise RobolearnError(f"there is no log at {path}")
     if path.is_file() or is_bag(path):
-        return [path.parent if path.name == "metadata.yaml" else path]
+        return [path]
     inside = [each for each in sorted(path.iterdir()) if is_bag(each) or each.suffix.lower() in TABLE_SUFFIXES]
     if not inside:
         raise RobolearnError(f"{path} holds no bag and no table")

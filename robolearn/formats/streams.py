@@ -1,15 +1,8 @@
 """A driving log as it was recorded: commands and poses, each on its own clock."""
 
-import re
 from typing import NamedTuple
 
 from robolearn.runtime.arrays import Array
-
-MOST_SAMPLES = 5_000_000
-MEASURED = re.compile(
-    "odom|measur|feedback|actual|encoder|estimat|ekf|vicon|mocap|gps|imu|ground.?truth", re.IGNORECASE
-)
-COMMANDED = re.compile("cmd|command|teleop|joy|setpoint|set/point|target|desired|input", re.IGNORECASE)
 
 # The columns of the two tables.
 TIME, SPEED, TURN_RATE, COMMAND_STAMP = range(4)
@@ -30,8 +23,3 @@ class Streams(NamedTuple):
     poses: Array  # [M, 4] t, x, y, yaw
     notes: tuple[str, ...] = ()  # for the user, on how the file was read
     clock: Array | None = None  # [K, 2] the recorder's time and a simulator's /clock
-
-
-def is_measured(topic: str) -> bool:
-    """Whether a topic's name says that its velocities were measured, not commanded."""
-    return bool(MEASURED.search(topic)) and not COMMANDED.search(topic)

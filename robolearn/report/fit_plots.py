@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from robolearn.config.robot import Limits
+from robolearn.learning.identification.residuals import Residuals
 from robolearn.models.projection import Projection
 from robolearn.report import palette
 from robolearn.robot.driving import Driving, Windows
@@ -50,3 +51,22 @@ def fit_figures(
     axes.set(xlabel="seconds")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     yield "velocities", figure
+
+
+def residuals_figure(residuals: Residuals) -> Figure:
+    """The misses are drawn on the scale of the velocities themselves, so that small ones look small."""
+    figure = Figure((10, 5), dpi=90, layout="constrained")
+    figure.suptitle("What the learned model leaves unexplained, in each second of the log")
+    rows = zip(figure.subplots(2, sharex=True), ("speed (m/s)", "turn rate (rad/s)"))
+    measured = residuals.measured * residuals.usual
+    missed = measured - residuals.predicted * residuals.usual
+    for row, (axes, label) in enumerate(rows):
+        axes.plot(residuals.seconds, measured[row], label="measured", color=palette.WALL, lw=0.6, alpha=0.5)
+        axes.plot(residuals.seconds, missed[row], label="measured less predicted", color=palette.OURS, lw=1.2)
+        axes.axvspan(
+            residuals.held_out_from, float(residuals.seconds[-1]), label="held out", color=palette.TARGET, zorder=0
+        )
+        axes.set(ylabel=label)
+    axes.set(xlabel="seconds of driving, without what was dropped")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure

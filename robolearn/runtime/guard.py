@@ -33,6 +33,7 @@ NO_CLOSER = 1e-4  # metres by which two gaps may differ and count as equal
 TURN_SHARES = np.array([1, 0.33, 0])  # of the wanted turn rate, that are tried
 SHARP = 0.5  # rad/s from which the robot means to leave its present heading
 STANDING = 0.01  # m/s and rad/s, under which a command is no motion
+CREEPING = np.array([(0.1, 0), (0.1, 0.5), (0.1, -0.5)])  # straight on, and to either side
 LOOK_BEHIND = 0.15  # metres that must be in view for the robot to back up at all
 
 
@@ -144,6 +145,14 @@ class Guard:
     def has_company(self) -> bool:
         """Whether somebody may have followed the robot."""
         return self._hazards.company.is_near
+
+    def holds_still(self) -> Status | None:
+        """Why the robot may not even creep, if it may not: neither ahead, nor back from something that is too close."""
+        straight, *veering = CREEPING
+        if (cause := self.limit(straight).held_by) is None or any(self.limit(each).held_by is None for each in veering):
+            return None
+        may_back_off = cause is Status.TOO_CLOSE and self.limit_retracing(-straight).held_by is None
+        return None if may_back_off else cause
 
     def sees_behind(self) -> bool:
         """Whether the space just behind the robot is in view."""

@@ -41,8 +41,8 @@ class Navigator(Surroundings):
     def __init__(self, spec: Spec, navigation: NavigationSpec) -> None:
         self._spec = spec
         self._navigation = navigation
-        self._body = Body(navigation.corners, spec.radius)
-        self.senses = Senses(self._body)
+        self.body = Body(navigation.corners, spec.radius)
+        self.senses = Senses(self.body)
         self.guidance = Guidance(spec, navigation)
         self._stalled = Headway(metres=0.1, patience=1.5, angle=0.5)
         """Calls for a manoeuvre. It begins anew after any stop, and runs more slowly among people."""
@@ -60,7 +60,7 @@ class Navigator(Surroundings):
             raise RobolearnError(f"a {self._spec.task} controller takes a goal, and no context")
         self.senses.reset()
         self.guidance.forget_scans()
-        self._helm = Helm(self._spec, self._body)
+        self._helm = Helm(self._spec, self.body)
         self._situation: Situation | None = None
         self.set_off()
 
@@ -83,7 +83,7 @@ class Navigator(Surroundings):
         position = estimate.pose.motion[POSITION]
         chart = self.guidance.chart_at(position, has_lidar=True)
         origin = _trail_origin(chart, estimate)
-        chart.see(view.placed(origin), mounted(origin, estimate.trail.latest), self._body)
+        chart.see(view.placed(origin), mounted(origin, estimate.trail.latest), self.body)
         if abs(self.senses.stamps.lateness - lateness) > MISLEADING:  # the earlier scans were drawn in wrong places
             chart.forget_unseen_obstacles()
 
@@ -113,7 +113,7 @@ class Navigator(Surroundings):
         if self._wedged.is_overdue:
             self._route_round(planner, position, recovery)
 
-        body = self._body
+        body = self.body
         guard = Guard(body, self.senses.sightings, self.senses.hazards, estimate) if lidar.in_use else None
         top_speed = self._top_speed(movers, origin, motion, estimate.robot) if lidar.in_use else math.inf
         self._situation = Situation(
@@ -138,6 +138,18 @@ class Navigator(Surroundings):
         if (situation.stalled or self._standing.is_overdue) and steering.status in (Status.DRIVING, Status.ESCAPING):
             return steering._replace(status=Status.WAITING if situation.among_people else Status.STALLED)
         return steering
+
+    def hindrance(self, estimate: StateEstimate, options: Options) -> Status | None:
+        """See `Pilot.hindrance`."""
+        lidar = self.senses.lidar
+        motion = estimate.pose.motion
+        latest_step = estimate.time - estimate.clock.step_seconds
+        chart = self.guidance.chart_at(motion[POSITION], lidar.in_use)
+        if fault := lidar.fault(latest_step, options) or _fault_of(chart, motion, lidar.in_use):
+            return fault
+        if not lidar.in_use:
+            return None
+        return Guard(self.body, self.senses.sightings, self.senses.hazards, estimate).holds_still()
 
     def _top_speed(self, movers: Movers[Array], origin: Pose, motion: Array, robot: RobotEstimate) -> float:
         """For a robot with a `motion` in the chart's frame, in which the trail's lies at `origin`."""

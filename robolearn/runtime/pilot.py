@@ -17,7 +17,7 @@ from .geometry import Pose
 from .loop import ControlLoop
 from .options import MAX_AGE
 from .spec import Spec
-from .status import Command
+from .status import Command, Status
 from .surroundings import Scan, TaskArea
 
 if TYPE_CHECKING:  # navigation needs scipy, which other exports do without
@@ -169,6 +169,12 @@ class Pilot:
         """Where the lidar is mounted, from the axle's midpoint."""
         mounting = Pose(checked(x, "x", -3, 3), checked(y, "y", -3, 3), checked(yaw, "yaw", -7, 7))
         self._navigator_for("scans").senses.lidar.mounting = mounting
+
+    def hindrance(self) -> Status | None:
+        """What would have kept a navigating robot from driving at the latest step, whatever its goal. For dry runs."""
+        if self.navigator is None or self.loop.estimate is None:
+            return None
+        return self.navigator.hindrance(self.loop.estimate, self.loop.options)
 
     def view(self) -> dict[str, Array]:
         """What the runtime knows of its surroundings, in the map's frame.

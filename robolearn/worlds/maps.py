@@ -1,10 +1,12 @@
 """Occupancy maps in ROS map_server format."""
 
 import math
+import os
+import re
 import sys
 import warnings
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import yaml
@@ -13,10 +15,13 @@ from PIL import Image
 from robolearn.runtime.arrays import Grid, Mask
 from robolearn.runtime.errors import RobolearnError
 from robolearn.runtime.mapping.occupancy import MOST_CELLS, OccupancyMap
+from robolearn.runtime.recordings.units import plain
 
 REQUIRED = ("image", "resolution", "origin", "occupied_thresh", "free_thresh")
 DARKEST_FREE = 216  # map_saver writes unknown space as 205, whatever the thresholds, and lossy saving shifts that
 FARTHEST_ORIGIN = 1e8  # beyond any UTM coordinate
+CODE_FENCE = re.compile(rb"^```.*", re.MULTILINE)  # these two come with text that is copied from a web page
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
 
 def read_map(file: str | Path) -> OccupancyMap:
@@ -41,9 +46,9 @@ def read_map(file: str | Path) -> OccupancyMap:
     free_below = number("free_thresh", keys["free_thresh"], 0, 1)
     occupied_above = number("occupied_thresh", keys["occupied_thresh"], 0, 1)
     negate = number("negate", keys["negate"], 0, 1)
-    mode = str(keys["mode"]).lower()
+    mode = plain(str(keys["mode"] or ""))
     if mode not in ("trinary", "scale", "raw"):
-        raise RobolearnError(f"{path}: mode must be trinary, scale or raw, not {mode}")
+        raise RobolearnError(f"{path}: mode must be trinary, scale or raw, not '{mode}'")
     if mode != "raw" and (occupied_above == 1 or free_below == 0):
         raise RobolearnError(
             f"{path} is not an obstacle map: as in a speed mask, its thresholds leave nothing occupied or free"
@@ -53,7 +58,7 @@ def read_map(file: str | Path) -> OccupancyMap:
 
     if yaw:
         print(f"Note: the origin in {path} has a yaw, which robolearn applies and AMCL ignores.", file=sys.stderr)
-    grey, opaque = _pixels(path.parent / Path(str(keys["image"])).expanduser())
+    grey, opaque = _pixels(_image_of(path, str(keys["image"])))
     if mode == "raw":  # the grey level is the occupancy in per cent, and anything over 100 is unknown
         free = grey <= 100 * free_below
     else:
@@ -67,7 +72,7 @@ def _keys(path: Path) -> dict[str, object]:
     if not path.is_file():
         raise RobolearnError(f"there is no map at {path}")
     try:
-        loaded = yaml.safe_load(path.read_bytes())
+        loaded = yaml.safe_load(CODE_FENCE.sub(b"", path.read_bytes()).replace(NO_BREAK_SPACE, b" "))
     except yaml.YAMLError as error:
         raise RobolearnError(f"{path} is not a map's YAML file: {' '.join(str(error).split())}") from None
     if not isinstance(loaded, dict):
@@ -78,10 +83,21 @@ def _keys(path: Path) -> dict[str, object]:
     return keys
 
 
+def _image_of(path: Path, written: str) -> Path:
+    """The image that a YAML file names. Mappers write its path on their own machine, so it is also sought beside."""
+    named = path.parent / os.path.expanduser(written)  # noqa: PTH111, as Path's fails on another machine's ~user
+    if os.path.isfile(named):  # noqa: PTH113, as Path's fails in a folder that may not be read
+        return named
+    name = PureWindowsPath(written).name  # which takes either kind of slash
+    beside = [each for each in path.parent.iterdir() if each.name.lower() == name.lower()]
+    if len(beside) != 1:
+        raise RobolearnError(f"the map's image {named} is missing; put {name} beside {path}, or correct its image:")
+    print(f"Note: there is no {named}, so the map's image is {beside[0]}.", file=sys.stderr)
+    return beside[0]
+
+
 def _pixels(path: Path) -> tuple[Grid, Mask]:
     """Grey levels from 0 to 255, the mean of the colours as in map_server, and which pixels are opaque."""
-    if not path.is_file():
-        raise RobolearnError(f"the map's image {path} is missing")
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,33 +10,23 @@ from torch import Tensor
 from robolearn.robot.chance import Chance
 from robolearn.runtime.arrays import Array
 from robolearn.runtime.errors import RobolearnError
-from robolearn.tables import read_columns, to_number
 from robolearn.worlds.people import ABSENT, CLEAR, CROSSING, CROSSING_SECONDS, STEP, at_time
+from robolearn.worlds.people_table import Track, read_tracks
 
 APPEARING = 1.0  # seconds after which a recorded person counts for contacts
-LARGEST_FILE = 2**27  # bytes
 ATTEMPTS = 1000
-
-
-class Track(NamedTuple):
-    """One person's positions, in time order."""
-
-    time: Array
-    x: Array
-    y: Array
 
 
 class Recording:
     """From a table with the columns t, person, x and y. The median position becomes the origin."""
 
     def __init__(self, file: str) -> None:
-        people: dict[str, list[list[float]]] = {}
-        for line, (t, person, x, y) in read_columns(Path(file).expanduser(), ("t", "person", "x", "y"), LARGEST_FILE):
-            people.setdefault(person, []).append([to_number(cell, file, line) for cell in (t, x, y)])
-        everybody = Track(*np.concatenate(list(people.values())).T)
-        middle = (0, np.median(everybody.x), np.median(everybody.y))
+        tracks = read_tracks(Path(file).expanduser())
+        everybody = Track(*np.hstack(tracks))
+        middle_x = np.median(everybody.x)
+        middle_y = np.median(everybody.y)
         self._file = file
-        self._tracks = [Track(*(np.array(sorted(rows)) - middle).T) for rows in people.values()]
+        self._tracks = [Track(track.time, track.x - middle_x, track.y - middle_y) for track in tracks]
         self._first = everybody.time.min()
         self._seconds = everybody.time.max() - self._first
 

@@ -19,7 +19,7 @@ from robolearn.robot.chance import Chance
 from robolearn.runtime.loop import ControlLoop
 
 ONLY_NUMPY = (
-    "import runpy, sys; sys.modules.update(dict.fromkeys(['torch', 'pybullet', 'robolearn', 'scipy', 'yaml', 'PIL']))"
+    "import runpy, sys; sys.modules.update(dict.fromkeys('torch pybullet robolearn scipy yaml PIL tqdm'.split()))"
 )
 
 
@@ -127,7 +127,7 @@ def test_a_dry_run_needs_only_numpy_and_onnxruntime(corridor_run, corridor_expor
     log = api.drive(corridor_run, episodes=1).folder / "trajectories.csv"
     script = f"{ONLY_NUMPY}; runpy.run_path({str(folder / 'runtime.py')!r}, run_name='__main__')"
     done = subprocess.run([sys.executable, "-c", script, log], capture_output=True, text=True, check=True)
-    assert "109 driving, 1 at goal" in done.stderr
+    assert "109 driving (99%), 1 at goal (1%)" in done.stderr
 
 
 def test_a_damaged_or_newer_export_is_refused(navigate_export):

@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +41,8 @@ def recorded(seed=0, delay=2, gain=0.9):
 
 def identified(log, **options):
     """The dead time and gains of a log, from the quick half of `fit`."""
-    parts = [aligned(each, Counter(), 0.1) for each in read_logs(log, FitSettings(**options))]
-    check_identifiable(driving := Driving.joined(parts), 20)
+    driving = aligned(read_logs(log, FitSettings(**options)), 0.1).driving
+    check_identifiable(driving, 20)
     model = fit_response(driving.windows(driving.starts(10)[::2], 10), 0.1, Fitter())
     return model.dead_time, *model.response.gain.diagonal().tolist()
 
@@ -128,7 +127,7 @@ def test_units_and_topics_are_read_rightly(header, scale, options):
         ("t,x,y,yaw,linear_x,angular_z", 1, {}, "no commands"),
         ("t,x,y,yaw,/odom/twist/linear/x,/odom/twist/angular/z", 1, {}, "no commands"),
         ("t,x,y,yaw,/cmd_vel/linear/x,/cmd_vel/angular/z", 1, {"command_topic": "/nav"}, "no usable topic"),
-        ("t,x,y,qz,cmd_v,cmd_w,qw", 1, {}, "quaternion's column 'qw' is blank"),
+        ("t,x,y,qz,cmd_v,cmd_w,qw", 1, {}, "column 'qw' is blank"),
     ],
 )
 def test_what_cannot_be_read_rightly_is_refused(header, scale, options, message):

@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -35,7 +34,7 @@ def write(name, header, table, separator=","):
 
 def assert_reads_right(log, **options):
     (streams,) = read_logs(log, FitSettings(**options))
-    driving = aligned(streams, Counter(), 0.1)
+    driving = aligned([streams], 0.1).driving
     torch.testing.assert_close(driving.command, truth().command, atol=1e-3, rtol=0)
     torch.testing.assert_close(driving.motion[:, 1:], truth().motion[:, 1:], atol=0.05, rtol=0)
 
@@ -125,11 +124,13 @@ def test_a_cell_that_is_no_number_is_named():
 
 
 def test_faults_are_dropped_counted_and_split_at():
-    table, dropped = rows(), Counter()
+    table = rows()
     table[50, 5] = 94
     table[100:, 1] += 2
     table[170, 2] = np.nan
-    driving = aligned(Streams("log", table[:, [0, 4, 5]], np.delete(table, slice(140, 160), 0)[:, :4]), dropped, 0.1)
+    driving, _, dropped = aligned(
+        [Streams("log", table[:, [0, 4, 5]], np.delete(table, slice(140, 160), 0)[:, :4])], 0.1
+    )
     assert +dropped == {
         "absurd commands": 1,
         "jumps of the pose": 1,

@@ -44,6 +44,18 @@ def test_only_known_free_space_is_free(options):
     assert (occupancy.free.tolist(), occupancy.resolution, occupancy.origin) == (FREE, 0.05, (1, 2, 0.5))
 
 
+@pytest.mark.parametrize("elsewhere", ["/home/robot/maps/a.b.pgm", r"C:\maps\A.B.PGM", "maps/a.b.pgm", "~ros/a.b.pgm"])
+def test_an_image_that_is_named_by_another_machines_path_is_found_beside_the_map(elsewhere, capsys):
+    assert read_map(written(image=elsewhere)).free.tolist() == FREE
+    assert "the map's image is a.b.pgm" in capsys.readouterr().err
+
+
+def test_a_map_that_was_copied_from_a_web_page():
+    text = Path(written(mode="Trinary")).read_text().replace(": ", ":\N{NO-BREAK SPACE}")
+    Path("map.yaml").write_text(f"```yaml\n{text}```\n", "utf-8")
+    assert read_map("map.yaml").free.tolist() == FREE
+
+
 def test_transparent_pixels_are_unknown():
     assert not read_map(written(np.dstack([GREYS, 0 * GREYS]), "a.png", mode="scale")).free.any()
 

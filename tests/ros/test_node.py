@@ -1,18 +1,14 @@
 """The node on real DDS. Every process runs in a private network, so that nothing can reach a real robot."""
 
 import json
-import math
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace as Message
 
 import pytest
 from helpers import NAVIGATOR, ROOT, results_of, runtime_of
-
-from robolearn.runtime.ros.frames import Frames
 
 PYTHON = ROOT / ".venv/ros-env/bin/python"
 
@@ -63,24 +59,3 @@ def test_the_export_installs_as_an_ament_package(navigate_export):
     assert Path("prefix/share/ament_index/resource_index/packages/robolearn_controller").exists()
     assert Path("prefix/lib/robolearn_controller/ros_node.py").stat().st_mode & 0o100
     assert runtime_of("prefix/share/robolearn_controller").step([0, 1, 0, 0, 0]).status == "no goal"
-
-
-def posed(frame, seconds, x, y, yaw):
-    pose = Message(position=Message(x=x, y=y), orientation=Message(x=0, y=0, z=math.sin(yaw / 2), w=math.cos(yaw / 2)))
-    return Message(header=Message(frame_id=frame, stamp=Message(sec=seconds, nanosec=0)), pose=Message(pose=pose))
-
-
-def test_a_localised_pose_is_matched_with_the_odometry_of_its_moment():
-    frames = Frames()
-    for second in range(3):
-        frames.add_odometry(posed("odom", second, second, 0, 0))
-    frames.add_localisation(posed("/map", 1, 5, 5, math.pi / 2))
-    assert frames.pose_in("map", "odom", (2, 0, 0)) == pytest.approx((5, 6, math.pi / 2))
-    with pytest.raises(LookupError, match="'laser'"):
-        frames.lookup("base_link", "laser")
-
-
-def test_a_tf2_buffer_gives_a_lidar_that_hangs_upside_down():
-    transform = Message(translation=Message(x=0.1, y=0), rotation=Message(x=1, y=0, z=0, w=0))
-    buffer = Message(can_transform=lambda *_: True, lookup_transform=lambda *_: Message(transform=transform))
-    assert Frames(buffer).lookup("base_link", "laser") == ((0.1, 0, 0), True)

@@ -7,3 +7,4 @@
     use_goal_heading: true
     # goal_tolerance: 0.25  # metres; by default as trained
     # lidar: [0.0, 0.0, 0.0]  # x, y and yaw of its mounting, in place of tf2's
+    # lidar_upside_down: false  # with `lidar`, for one that hangs so

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from tqdm import tqdm
 
 from robolearn.control.processes import spread
 from robolearn.learning.fitting import Fitter, no_log
@@ -67,7 +68,7 @@ def select_projection(driving: Driving, fitter: Fitter, chance: Chance) -> Selec
             misses[name] = torch.zeros(int(blocks.max()) + 1).index_add_(0, blocks, position[-1]) / blocks.bincount()
         return misses
 
-    tensors, *scored = spread(work, range(len(jobs)))
+    tensors, *scored = tqdm(spread(work, range(len(jobs))), "fitting", len(jobs), leave=False, disable=None)
     name = _best({name: torch.cat([fold[name] for fold in scored]) for name in (SIMPLE, LIMITED, LEARNED)}, seconds)
     return Selection(Projection.restored(part(tensors, name)), name, Projection.restored(part(tensors, SIMPLE)))
 

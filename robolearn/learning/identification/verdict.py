@@ -1,16 +1,30 @@
-"""Whether a fitted robot model is fit to train with."""
+"""Whether a fitted robot model is fit to train with, and if not, the likely cause."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from robolearn.config.robot import LONGEST_DEAD_TIME
+from robolearn.learning.identification import causes
+from robolearn.learning.identification.residuals import Residuals
 
 LEAST_GAIN = 0.3
 MOST_GAIN = 2.2
 LONGEST_LAG = 2.0  # seconds
-WORST_ERROR = 0.25  # as a share of the way driven
+MOST_UNEXPLAINED = 0.14  # of the speed or of the turn rate, over the whole log
+MOST_WITH_LAPSES = 0.08  # the same, where a timeout may have bent the gains
+MANY_LAPSES = 0.02  # of the log
+WORST_ERROR = 0.25  # held out, as a share of the way driven
 WORST_HEADING_ERROR = 0.4  # radians
 EXACT = 0.002  # metres of error, under which the commands match the motion too well
+
+UNMEASURED_TIMEOUT = (
+    "the base stops by itself when commands pause, and not after one fixed time. Record with teleoperation that "
+    "repeats its commands, as a joystick's does, or give the time as command_timeout="
+)
+UNKNOWN_CAUSE = (
+    "the commands do not explain the motion. They may have been changed on their way to the base, be on another "
+    "clock than the poses, or not be all that was steering; record the topic that the base itself subscribes to"
+)
 
 
 class Evidence(NamedTuple):
@@ -23,10 +37,36 @@ class Evidence(NamedTuple):
     heading_error: float
     obedient_error: float  # of a robot that does what it is told
     driven: float  # the mean length of those stretches
+    lapsed: float  # the share of the log that was dropped, as the robot stood under an old command
+    residuals: Residuals  # along the whole log
 
 
 def objection(model: Evidence) -> str | None:
     """What is wrong with a model, and the likely cause."""
+    return _badly_explained(model) or _implausible(model) or _badly_predicted(model) or _no_better(model)
+
+
+def _badly_explained(model: Evidence) -> str | None:
+    """Some patterns are a fault however little they leave unexplained, since the network may have learned from them."""
+    residuals = model.residuals
+    unexplained = float(residuals.unexplained.max())
+    if model.lapsed > MANY_LAPSES and unexplained > MOST_WITH_LAPSES:
+        return UNMEASURED_TIMEOUT
+    pattern = (
+        causes.standing(residuals)
+        or causes.changing_gain(residuals)
+        or causes.drifting_clock(residuals)
+        or causes.sliding(residuals)
+        or causes.other_steering(residuals)
+    )
+    if pattern is None and unexplained <= MOST_UNEXPLAINED:
+        return None
+    return (
+        causes.deadband(residuals) or causes.new_commands(residuals) or pattern or _implausible(model) or UNKNOWN_CAUSE
+    )
+
+
+def _implausible(model: Evidence) -> str | None:
     for axis, name in (("v", "speed"), ("w", "turn rate")):
         if not LEAST_GAIN < (gain := model.gain[axis]) < MOST_GAIN:
             return f"a gain of {gain:g} in {name} is implausible; check the units, and that the log is of one robot"
@@ -34,12 +74,20 @@ def objection(model: Evidence) -> str | None:
             return f"a lag of {lag:g} s in {name} is implausible; the robot may have obeyed other commands"
     if model.dead_time > LONGEST_DEAD_TIME - 0.05:
         return f"the dead time is {LONGEST_DEAD_TIME:g} s or more; commands and poses may be on clocks that differ"
-    if model.error > 0.05 + WORST_ERROR * model.driven or model.heading_error > WORST_HEADING_ERROR:
-        return "the commands do not explain the motion; their clocks may differ, or something else was steering too"
-    if model.error >= model.obedient_error - 1e-4:
-        if model.obedient_error < EXACT:
-            cause = "the commands may be measured velocities"
-        else:
-            cause = "the log may be too short, or its commands too gentle, to show how the robot differs"
-        return f"it predicts no better than 'does what it is told'; {cause}"
     return None
+
+
+def _badly_predicted(model: Evidence) -> str | None:
+    if model.error > 0.05 + WORST_ERROR * model.driven or model.heading_error > WORST_HEADING_ERROR:
+        return causes.new_commands(model.residuals) or UNKNOWN_CAUSE
+    return None
+
+
+def _no_better(model: Evidence) -> str | None:
+    if model.error < model.obedient_error - 1e-4:
+        return None
+    if model.obedient_error < EXACT:
+        cause = "the commands may be measured velocities"
+    else:
+        cause = "the log may be too short, or its commands too gentle, to show how the robot differs"
+    return f"it predicts no better than 'does what it is told'; {cause}"

@@ -35,7 +35,7 @@ class StateEstimate:
         self.clock = Timekeeper(spec.period, now)
         self.robot = RobotEstimate(spec, ours[VELOCITY])
         self.pose = PoseFilter(ours)
-        self.trail = Trail(-age)
+        self.trail = Trail(-age, ours[VELOCITY])
         """Only a robot that navigates extends it."""
         self.reported_velocity: Array = ours[VELOCITY]
         """The base's, which no pose has made any smaller."""

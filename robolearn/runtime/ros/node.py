@@ -1,11 +1,10 @@
-"""The ROS 2 node. It moves messages to and from the pilot, and holds no control logic."""
+"""The ROS 2 node. It moves messages to and from the relay, and holds no control logic."""
 
 import json
 import math
 import signal
-import statistics
-from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import rclpy
@@ -23,14 +22,15 @@ from std_msgs.msg import Empty, Float32, Header, String
 from ..errors import RobolearnError
 from ..exported import open_export
 from ..pilot import Pilot
-from ..status import UNDER_WAY, Command, Status
-from ..surroundings import LaserScan, Scan
+from ..status import UNDER_WAY
 from .base import Base
 from .display import Display
 from .frames import Frames
-from .intake import Intake
-from .messages import Message, frame_of, pose_of, stamp_of, velocity_of
+from .intake import Order
+from .messages import Measured, Message
 from .parameters import Parameters
+from .relay import Relay
+from .transforms import Tf2Tree
 
 # A best-effort subscriber hears every publisher. What must not be lost is subscribed to reliably as well.
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -45,18 +45,11 @@ class ControllerNode(Node):
         if pilot.spec.robots > 1:
             raise RobolearnError(f"{pilot.spec.task} needs the states of other robots, which this node does not take")
         self.pilot = pilot
-        self.settings = Parameters(self, pilot)
+        self.relay = Relay(pilot, Frames(self._open_tree()), ThreadPoolExecutor(1))
+        self.settings = Parameters(self, pilot, self.relay)
         self.base = Base(self, self.settings.command_type)
         self.display = Display(self)
-        self.frames = self._open_frames()
-        self.intake = Intake(pilot, self.frames)
         self.reports = self.create_publisher(String, "~/status", 10)
-
-        self.odometry: Odometry | None = None
-        self.delays: deque[float] = deque(maxlen=21)  # from each odometry's stamp to its arrival
-        self.localisation: PoseWithCovarianceStamped | None = None  # until a tick takes it in
-        self.scan: ScanMessage | None = None  # likewise
-        self.scan_stamp = math.nan
 
         self.status = ""
         self.ticks = 0
@@ -66,28 +59,28 @@ class ControllerNode(Node):
         self._listen()
         self.create_timer(pilot.period, self.tick)
 
-    def _open_frames(self) -> Frames:
+    def _open_tree(self) -> Tf2Tree | None:
         try:
             import tf2_ros
         except ImportError:
             self.get_logger().info("no tf2: frames come from amcl_pose and the lidar parameter")
-            return Frames()
+            return None
         buffer = tf2_ros.Buffer()
         self.listener = tf2_ros.TransformListener(buffer, self)
-        return Frames(buffer, Time())
+        return Tf2Tree(buffer, Time())
 
     # What comes in
 
     def _listen(self) -> None:
         self.create_subscription(Odometry, "odom", self._on_odometry, SENSOR)
-        self._subscribe(PoseWithCovarianceStamped, "amcl_pose", self._on_localisation, LATCHED)
+        self._subscribe(PoseWithCovarianceStamped, "amcl_pose", self.relay.add_localisation, LATCHED)
         self._subscribe(Float32, "~/speed_limit", lambda message: self.settings.set_speed_limit(message.data))
         if self.pilot.navigator is not None:
             self.create_subscription(ScanMessage, "scan", self._on_scan, SENSOR)
-            self._subscribe(OccupancyGrid, "map", self.intake.add_map, LATCHED)
+            self._subscribe(OccupancyGrid, "map", self.relay.intake.add_map, LATCHED)
             self._subscribe(PoseStamped, "goal_pose", self._on_goal)
             self._subscribe(PathMessage, "waypoints", self._on_waypoints)
-            self._subscribe(Empty, "~/cancel", lambda message: self.intake.cancel())
+            self._subscribe(Empty, "~/cancel", lambda message: self.relay.intake.cancel())
 
     def _subscribe(
         self, kind: type, topic: str, callback: Callable[[Message], None], qos: QoSProfile = RELIABLE
@@ -96,72 +89,28 @@ class ControllerNode(Node):
             self.create_subscription(kind, topic, callback, each)
 
     def _on_odometry(self, message: Odometry) -> None:
-        self.odometry = message
-        self.delays.append(self._now() - stamp_of(message))
-        self.frames.add_odometry(message)
-
-    def _on_localisation(self, message: PoseWithCovarianceStamped) -> None:
-        self.localisation = message
+        self.relay.add_odometry(Measured.of(message), self._now())
 
     def _on_scan(self, message: ScanMessage) -> None:
-        self.scan = message
+        self.relay.add_scan(message, self._now())
 
     def _on_goal(self, message: PoseStamped) -> None:
         self._on_waypoints(PathMessage(header=message.header, poses=[message]))
 
     def _on_waypoints(self, message: PathMessage) -> None:
-        self.intake.add_goal(message, self.status in UNDER_WAY)
+        self.relay.intake.add_goal(Order.of(message), self.status in UNDER_WAY)
 
     # Each tick
 
     def tick(self) -> None:
         now = self._now()
-        v, w, status = self._command(now)
+        v, w, status = self.relay.command(now, self.base.listens())
         self.base.send(v, w, self.base_frame)
         self._report(status, now)
         self.ticks += 1
-        if self.intake.frame and self.ticks % max(round(SHOWN_EVERY / self.pilot.period), 1) == 0:
-            self.display.show(self.pilot, Header(stamp=self.get_clock().now().to_msg(), frame_id=self.intake.frame))
-
-    def _command(self, now: float) -> Command:
-        odometry = self.odometry
-        if odometry is None:
-            return self.pilot.stop("no odometry")
-        if abs(skew := self._clock_skew()) > self.pilot.max_age:
-            direction = "behind" if skew > 0 else "ahead"
-            return self.pilot.stop(f"clock skew: odometry's stamps are {abs(skew):.1f} s {direction}")
-        if self.localisation is not None:
-            self.frames.add_localisation(self.localisation)
-            self.localisation = None
-        try:
-            self.intake.take_in(frame_of(odometry), self.settings.use_goal_heading)
-            scan = self._take_scan()
-            pose = self.frames.pose_in(self.intake.frame, frame_of(odometry), pose_of(odometry.pose.pose))
-        except LookupError as error:
-            return self.pilot.stop(str(error))
-        if not self.base.listens():
-            return self.pilot.stop("no subscriber to cmd_vel")
-
-        state = [*pose, *velocity_of(odometry.twist.twist)]
-        scan_age = 0.0 if scan is None else now - self.scan_stamp
-        command = self.pilot.step(state, now - stamp_of(odometry), scan, scan_age, now)
-        if self.intake.refusal and command.status == Status.NO_GOAL:
-            return command._replace(status=self.intake.refusal)
-        return command
-
-    def _take_scan(self) -> Scan | None:
-        """The new scan if there is one, with the pilot told of its mounting. It stays until its frame is resolved."""
-        if (scan := self.scan) is None:
-            return None
-        self.scan_stamp = stamp_of(scan)
-        if not self.settings.has_mounting:
-            mounting = self.frames.lookup(self.base_frame.lstrip("/"), frame_of(scan))
-            self.pilot.set_lidar(*mounting.pose)
-            if mounting.upside_down:
-                mirrored = (-scan.angle_min, -scan.angle_increment)
-                scan = LaserScan(scan.ranges, *mirrored, scan.range_min, scan.range_max, scan.time_increment)
-        self.scan = None
-        return scan
+        frame = self.relay.intake.frame
+        if frame and self.ticks % max(round(SHOWN_EVERY / self.pilot.period), 1) == 0:
+            self.display.show(self.pilot, Header(stamp=self.get_clock().now().to_msg(), frame_id=frame))
 
     def _report(self, status: str, now: float) -> None:
         sent = self._now()
@@ -171,9 +120,9 @@ class ControllerNode(Node):
             self.get_logger().info(status)
         self.status = status
         seconds = {
-            "age": now - stamp_of(self.odometry) if self.odometry else math.nan,
-            "scan_age": now - self.scan_stamp,
-            "clock_skew": self._clock_skew(),
+            "age": now - self.relay.odometry.stamp if self.relay.odometry else math.nan,
+            "scan_age": now - self.relay.scan_stamp,
+            "clock_skew": self.relay.odometry_skew.seconds,
             "latest_tick": self.worst_lateness,
         }
         rounded = {name: round(value, 3) if math.isfinite(value) else None for name, value in seconds.items()}
@@ -182,12 +131,9 @@ class ControllerNode(Node):
     def _now(self) -> float:
         return float(self.get_clock().now().nanoseconds / 1e9)
 
-    def _clock_skew(self) -> float:
-        return statistics.median(self.delays) if self.delays else math.nan
-
     @property
     def base_frame(self) -> str:
-        return self.odometry.child_frame_id if self.odometry else ""
+        return self.relay.odometry.base_frame if self.relay.odometry else ""
 
 
 def spin(pilot: Pilot) -> None:
@@ -204,7 +150,7 @@ def spin(pilot: Pilot) -> None:
             executor.spin_once(0.05)
     finally:
         node.base.halt(node.base_frame)
-        node.intake.close()
+        node.relay.intake.close()
         node.destroy_node()
         rclpy.shutdown()
 

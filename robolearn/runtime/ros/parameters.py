@@ -7,16 +7,19 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ..errors import checked
+from ..geometry import Pose
 from ..pilot import Pilot
+from .relay import Relay
+from .transforms import Transform
 
 
 class Parameters:
-    def __init__(self, node: Node, pilot: Pilot) -> None:
+    def __init__(self, node: Node, pilot: Pilot, relay: Relay) -> None:
         self._pilot = pilot
+        self._relay = relay
+        self._lidar: Pose | None = None
+        self._upside_down = False
         self.command_type = "auto"
-        self.use_goal_heading = True
-        self.has_mounting = False
-        """Whether the lidar's mounting was given, in place of tf2's."""
 
         defaults: dict[str, object] = {
             "command_type": self.command_type,
@@ -25,7 +28,12 @@ class Parameters:
             "clearance": 0.0,
         }
         if (navigation := pilot.spec.navigation) is not None:
-            defaults |= {"goal_tolerance": navigation.tolerance, "use_goal_heading": True, "lidar": None}
+            defaults |= {
+                "goal_tolerance": navigation.tolerance,
+                "use_goal_heading": True,
+                "lidar": None,
+                "lidar_upside_down": False,
+            }
         for name, default in defaults.items():
             self._apply(node.declare_parameter(name, default, ParameterDescriptor(dynamic_typing=True)))
         node.add_on_set_parameters_callback(self._on_changes)
@@ -48,11 +56,16 @@ class Parameters:
             case "goal_tolerance":
                 self._pilot.set_tolerance(value)
             case "use_goal_heading":
-                self.use_goal_heading = value
+                self._relay.intake.use_goal_heading = value
             case "lidar":
-                if value is not None:
-                    self._pilot.set_lidar(*value)
-                self.has_mounting = value is not None
+                self._mount(None if value is None else Pose(*value), self._upside_down)
+            case "lidar_upside_down":
+                self._mount(self._lidar, bool(value))
+
+    def _mount(self, lidar: Pose | None, upside_down: bool) -> None:
+        self._relay.give_mounting(None if lidar is None else Transform(lidar, upside_down))
+        self._lidar = lidar
+        self._upside_down = upside_down
 
     def _on_changes(self, changes: Sequence[Parameter]) -> SetParametersResult:
         try:

@@ -67,6 +67,10 @@ class Lidar:
             return Status.STALE_SCAN
         return Status.BLIND if self._blind else None
 
+    def means_open_space(self, word: Word) -> bool:
+        """See `Silence.means_open_space`."""
+        return self._silence.means_open_space(word)
+
     def note_nothing(self) -> None:
         """Take in a scan without beams."""
         self._blind = True

@@ -36,7 +36,7 @@ class Silence:
         """The words that have been seen to mean so."""
 
     def note_returns(self, beams: Beams, hit: Mask) -> None:
-        degrees = _degrees(beams.bearings[hit])
+        degrees = degrees_of(beams.bearings[hit])
         self._returned[degrees] = True
         self._trusted[degrees] = True
         self._failed[degrees] = False
@@ -44,9 +44,9 @@ class Silence:
     def note_failure(self, beams: Beams, bearings: Array) -> None:
         """The beams at these `bearings` are silent where something stood. They are believed again once they return."""
         near = np.zeros(DEGREES, bool)
-        near[_degrees(bearings)] = True
+        near[degrees_of(bearings)] = True
         near = ndimage.maximum_filter1d(near, 2 * AROUND_A_FAILURE + 1, mode="wrap")
-        silent = _degrees(beams.bearings[long_runs(beams.silent)])
+        silent = degrees_of(beams.bearings[long_runs(beams.silent)])
         self._failed[silent] |= near[silent]
         self._trusted &= ~self._failed
 
@@ -54,20 +54,27 @@ class Silence:
         """This `word` has been written for beams that went through an opening."""
         self._out_of_reach.add(word)
 
+    def means_open_space(self, word: Word) -> bool:
+        """Whether beams that work show open space by this silent `word`.
+
+        A driver that has been seen to follow REP 117 means something else by zero or NaN.
+        """
+        return word is Word.FAR or (word in self._out_of_reach and Word.FAR not in self._out_of_reach)
+
     def in_doubt(self, beams: Beams, silent: Mask) -> Indices:
         """The `silent` beams that work, while nothing is known of the driver's words."""
         if self._out_of_reach:
             return np.zeros(0, int)
-        return np.flatnonzero(silent & self._trusted[_degrees(beams.bearings)] & (beams.words != Word.FAR.value))
+        return np.flatnonzero(silent & self._trusted[degrees_of(beams.bearings)] & (beams.words != Word.FAR.value))
 
     def has_worked(self, beams: Beams) -> Mask:
         """Which beams have ever had a return, and so are not masked."""
-        return self._returned[_degrees(beams.bearings)]
+        return self._returned[degrees_of(beams.bearings)]
 
     def open_beams(self, beams: Beams, silent: Mask, yaw: float) -> Mask:
         """Which of the `silent` beams show open space, for a lidar that is mounted at this `yaw`."""
         bearings = beams.bearings
-        degrees = _degrees(bearings)
+        degrees = degrees_of(bearings)
         if Word.FAR in self._out_of_reach and (self._trusted[degrees] & (beams.words == Word.FAR.value))[silent].all():
             return silent
         forwardness = np.where(self._failed[degrees], -1, np.cos(bearings + yaw))
@@ -97,9 +104,8 @@ class Silence:
                 self._out_of_reach.add(word)
 
     def _says_far(self, beams: Beams) -> Mask:
-        """A driver that has been seen to follow REP 117 means something else by zero or NaN."""
-        says = beams.words == Word.FAR.value
-        for word in () if Word.FAR in self._out_of_reach else self._out_of_reach:
+        says = np.zeros(len(beams.words), bool)
+        for word in filter(self.means_open_space, SILENT_WORDS):
             says |= beams.words == word.value
         return says
 
@@ -121,5 +127,6 @@ def _in_the_open(silent: Mask, at_the_limit: Mask, increment: float) -> Mask:
     return silent & (is_wide | (np.bincount(run, at_the_limit) > 1))[run]
 
 
-def _degrees(bearings: Array) -> Indices:
+def degrees_of(bearings: Array) -> Indices:
+    """The whole degree, from 0 to 359, in which each bearing lies."""
     return np.floor(bearings * (DEGREES / math.tau) + 1e-6).astype(int) % DEGREES

@@ -67,4 +67,4 @@ def _module(folder: Path, name: str) -> types.ModuleType:
 
 
 if __name__ == "__main__":
-    run("dry_run")
+    run("dry_run.command")

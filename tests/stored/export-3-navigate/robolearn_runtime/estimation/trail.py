@@ -8,6 +8,8 @@ from ..arrays import Array
 from ..geometry import ORIGIN, Pose, advanced, axes_at, inverse, mounted
 
 KEPT = 40  # poses
+PAST_STEP = 0.25  # seconds
+PAST_STEPS = 4
 
 
 class Outlook(NamedTuple):
@@ -27,11 +29,18 @@ class Outlook(NamedTuple):
 
 
 class Trail:
-    """Begins at the origin of its frame, at a `time` in seconds."""
+    """It is at the origin of its frame at a `time` in seconds.
 
-    def __init__(self, time: float) -> None:
+    The robot is taken to have had its `velocity` [2] for a while before, since a first scan may be older than that.
+    """
+
+    def __init__(self, time: float, velocity: Array) -> None:
         self._times = [time]
         self._poses = [ORIGIN]
+        ahead, turn = (PAST_STEP * velocity).tolist()
+        for _ in range(PAST_STEPS):
+            self._times.insert(0, self._times[0] - PAST_STEP)
+            self._poses.insert(0, _after(self._poses[0], -ahead, -turn))
 
     @property
     def latest(self) -> Pose:

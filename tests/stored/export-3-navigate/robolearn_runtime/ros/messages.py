@@ -1,6 +1,6 @@
 """Numbers from ROS's messages, whether rclpy or a bag's reader made them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,21 +16,14 @@ def yaw_of(x: Values, y: Values, z: Values, w: Values) -> Values:
     return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
-def planar(position: Message, turn: Message) -> Pose:
-    """The pose in the plane of a point and a quaternion."""
-    return Pose(position.x, position.y, float(yaw_of(turn.x, turn.y, turn.z, turn.w)))
-
-
 def pose_of(pose: Message) -> Pose:
-    return planar(pose.position, pose.orientation)
+    """In the plane."""
+    turn = pose.orientation
+    return Pose(pose.position.x, pose.position.y, float(yaw_of(turn.x, turn.y, turn.z, turn.w)))
 
 
 def velocity_of(twist: Message) -> tuple[float, float]:
     return twist.linear.x, twist.angular.z
-
-
-def motion_of(odometry: Message) -> list[float]:
-    return [*pose_of(odometry.pose.pose), *velocity_of(odometry.twist.twist)]
 
 
 def seconds_of(time: Message) -> float:
@@ -44,3 +37,23 @@ def stamp_of(message: Message) -> float:
 
 def frame_of(message: Message) -> str:
     return str(message.header.frame_id).lstrip("/")
+
+
+class Measured(NamedTuple):
+    """What an Odometry message says."""
+
+    stamp: float
+    frame: str
+    base_frame: str
+    pose: Pose
+    velocity: tuple[float, float]
+
+    @classmethod
+    def of(cls, odometry: Message) -> "Measured":
+        return cls(
+            stamp=stamp_of(odometry),
+            frame=frame_of(odometry),
+            base_frame=str(odometry.child_frame_id).lstrip("/"),
+            pose=pose_of(odometry.pose.pose),
+            velocity=velocity_of(odometry.twist.twist),
+        )
