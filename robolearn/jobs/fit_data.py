@@ -22,6 +22,7 @@ class Data(NamedTuple):
     log: Aligned  # all of it
     fitted: Driving
     held_out: Driving
+    measured_timeout: float  # infinite if there is none, or if the user has stated it
     notes: list[str]  # on how the logs were read
 
     def judged_windows(self) -> Windows:
@@ -41,11 +42,12 @@ def read_data(settings: FitSettings) -> Data:
         check_identifiable(driving, driving.steps(JUDGED))
     except RobolearnError as error:
         raise RobolearnError(f"{error} [{'; '.join(notes)}]") from None
+    measured = log.timeout if settings.command_timeout is None else math.inf
     if (share := _share(settings.holdout)) is None:
         other, more_notes = _read(settings.holdout, settings, log.timeout if math.isfinite(log.timeout) else None)
-        return Data(log, driving, other.driving, notes + [f"holdout: {note}" for note in more_notes])
+        return Data(log, driving, other.driving, measured, notes + [f"holdout: {note}" for note in more_notes])
     early = torch.arange(len(driving.run)) < (1 - share) * len(driving.run)
-    return Data(log, driving.where(early), driving.where(~early), notes)
+    return Data(log, driving.where(early), driving.where(~early), measured, notes)
 
 
 def _share(holdout: str | float | list[str] | None) -> float | None:

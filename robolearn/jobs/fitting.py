@@ -101,5 +101,7 @@ def _evidence(results: Plain, data: Data, judged: Windows, residuals: Residuals)
         obedient_error=results["error_2s"]["obedient"],
         driven=float(judged.velocities[:, SPEED].abs().mean()) * JUDGED,
         lapsed=data.log.lapsed_share,
+        timeout=data.measured_timeout,
+        fitted=data.fitted,
         residuals=residuals,
     )

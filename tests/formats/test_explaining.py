@@ -43,23 +43,25 @@ def test_commands_that_never_pause_show_no_timeout():
 
 @pytest.mark.training
 def test_keyboard_teleoperation_gives_the_true_gains():
-    base = Base(timeout=0.4, gains=(0.78, 1.15))
+    base = Base(timeout=0.65, gains=(0.78, 1.15))
     fitted = api.fit(write_tables("keys", driven(base, key_presses(3, 50))))
-    assert fitted.results["command_timeout"] == pytest.approx(0.4, abs=0.01)
+    assert fitted.results["command_timeout"] == pytest.approx(0.65, abs=0.01)
     assert tuple(fitted.results["gain"].values()) == pytest.approx(base.gains, rel=0.03)
     assert "has a command timeout" in fitted.summary
     assert "Train with it" in fitted.summary
     assert (fitted.folder / "residuals.png").exists()
 
 
-def objection_to(log, timeout=None):
+def objection_to(log, timeout=None, measured=math.inf):
     """To the true model of `BASE`, so that nothing need be fitted."""
     found = aligned_log(log, timeout)
     response = Response(**OBEDIENT.named() | {"gain": torch.tensor(BASE.gains).diag()})
     early = torch.arange(len(found.driving.run)) < 0.8 * len(found.driving.run)
     residuals = Residuals(Projection(2, response, 0.1), found.driving.where(early), found.driving.where(~early))
     gain, lag = dict(zip("vw", BASE.gains)), {"v": 0, "w": 0}
-    return objection(Evidence(0.2, gain, lag, 0.01, 0.01, 0.1, 0.5, found.lapsed_share, residuals))
+    return objection(
+        Evidence(0.2, gain, lag, 0.01, 0.01, 0.1, 0.5, found.lapsed_share, measured, found.driving, residuals)
+    )
 
 
 @cache
@@ -111,6 +113,13 @@ def test_a_timeout_that_was_not_allowed_for_is_named():
     log = driven(Base(dead_time=0.2, lag=0.01, timeout=0.5), key_presses(6, SECONDS))
     assert "stops by itself" in objection_to(log, timeout=99)
     assert objection_to(log, timeout=0.5) is None
+
+
+def test_bursts_that_are_too_short_to_show_the_gains_are_named():
+    base, keys = Base(dead_time=0.2, lag=0.01, timeout=0.3), key_presses(7, SECONDS)
+    assert "hold each key down" in objection_to(driven(base, keys), timeout=0.3, measured=0.3)
+    half_held = np.vstack([keys[keys[:, 0] < 40], streamed(keys)[400:]])
+    assert objection_to(driven(base, half_held), timeout=0.3, measured=0.3) is None
 
 
 def test_held_out_commands_of_a_new_kind_are_named():

@@ -16,6 +16,7 @@ LEAST_GAIN = 0.2  # outside these two, units are mixed up or the poses are anoth
 MOST_GAIN = 4.0
 RARE = 0.005  # the share of commands at each end of the range that is too rare to vouch for
 SATURATED = 0.9
+STEADY = 0.25  # of a command, by which it may vary and count as held
 ADVICE = (
     "Drive for two or three minutes, changing speed and turn rate every second or so, "
     "to both sides and over the whole range that the controller should use"
@@ -78,6 +79,15 @@ def _refuse_measured_commands(driving: Driving) -> None:
             "this log has no commands: the velocities in it come no earlier than the motion, "
             "so they were measured, or their clock is ahead of the poses'. Record what is sent to the robot"
         )
+
+
+def steady_seconds(driving: Driving, settling: float) -> float:
+    """For how long the robot is told much the same as `settling` seconds before, on the axis with the least of that."""
+    steps = driving.steps(settling)
+    told = driving.commands_around(driving.starts(steps), torch.arange(steps + 1))
+    least, most = told.aminmax(dim=0)
+    is_steady = most - least < STEADY * told.abs().amax(0)
+    return float(is_steady.sum(1).min()) * driving.period
 
 
 def covered(driving: Driving, response: Response[Tensor]) -> Limits:

@@ -1,11 +1,14 @@
 """Whether a fitted robot model is fit to train with, and if not, the likely cause."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from robolearn.config.robot import LONGEST_DEAD_TIME
 from robolearn.learning.identification import causes
+from robolearn.learning.identification.coverage import steady_seconds
 from robolearn.learning.identification.residuals import Residuals
+from robolearn.robot.driving import Driving
 
 LEAST_GAIN = 0.3
 MOST_GAIN = 2.2
@@ -13,6 +16,9 @@ LONGEST_LAG = 2.0  # seconds
 MOST_UNEXPLAINED = 0.14  # of the speed or of the turn rate, over the whole log
 MOST_WITH_LAPSES = 0.08  # the same, where a timeout may have bent the gains
 MANY_LAPSES = 0.02  # of the log
+LEAST_SETTLING = 0.45  # seconds that a robot is taken to need to get up to speed
+SETTLING_LAGS = 3  # or so many times its lag
+LEAST_STEADY = 2.0  # seconds of driving at that speed, which show a gain
 WORST_ERROR = 0.25  # held out, as a share of the way driven
 WORST_HEADING_ERROR = 0.4  # radians
 EXACT = 0.002  # metres of error, under which the commands match the motion too well
@@ -38,12 +44,20 @@ class Evidence(NamedTuple):
     obedient_error: float  # of a robot that does what it is told
     driven: float  # the mean length of those stretches
     lapsed: float  # the share of the log that was dropped, as the robot stood under an old command
+    timeout: float  # of the base, if that was measured, and else infinite
+    fitted: Driving
     residuals: Residuals  # along the whole log
 
 
 def objection(model: Evidence) -> str | None:
     """What is wrong with a model, and the likely cause."""
-    return _badly_explained(model) or _implausible(model) or _badly_predicted(model) or _no_better(model)
+    return (
+        _badly_explained(model)
+        or _short_bursts(model)
+        or _implausible(model)
+        or _badly_predicted(model)
+        or _no_better(model)
+    )
 
 
 def _badly_explained(model: Evidence) -> str | None:
@@ -61,8 +75,18 @@ def _badly_explained(model: Evidence) -> str | None:
     )
     if pattern is None and unexplained <= MOST_UNEXPLAINED:
         return None
+    cause = causes.deadband(residuals) or causes.new_commands(residuals) or pattern or _implausible(model)
+    return cause or (UNMEASURED_TIMEOUT if math.isfinite(model.timeout) else UNKNOWN_CAUSE)
+
+
+def _short_bursts(model: Evidence) -> str | None:
+    """A robot that never gets up to speed leaves it open whether its timeout is short or its gain low."""
+    settling = max(LEAST_SETTLING, SETTLING_LAGS * min(max(model.lag.values()), LONGEST_LAG))
+    if model.timeout >= settling or steady_seconds(model.fitted, settling) >= LEAST_STEADY:
+        return None
     return (
-        causes.deadband(residuals) or causes.new_commands(residuals) or pattern or _implausible(model) or UNKNOWN_CAUSE
+        f"the base's command timeout of about {model.timeout:.1f} s stops it before it is up to speed, so its gains "
+        "are in doubt. Record again and hold each key down, or give the exact time as command_timeout="
     )
 
 
