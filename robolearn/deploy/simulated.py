@@ -29,6 +29,7 @@ from robolearn.runtime.ros.node import LATCHED, RELIABLE, SENSOR
 from robolearn.worlds.course import Course
 
 STEP = 0.02  # seconds of physics at a time
+MOST_AT_ONCE = 3  # steps
 ODOMETRY_EVERY = 2  # steps
 LOCALISED_EVERY = 25
 ODOMETRY_START = (0.3, -0.2, 0.1)  # of the map's frame in that of drifting odometry
@@ -108,9 +109,15 @@ class SimulatedRobot(Node):
         self.report = json.loads(message.data)
 
     def _catch_up(self) -> None:
-        """Step the world up to the present, and publish whatever fell due."""
+        """Step the world up to the present, and publish whatever fell due.
+
+        If this process was held up, the world has paused. Else it would go on under an old command, as no base does,
+        while newer ones waited to be read.
+        """
         before = self.steps
-        for _ in range(round((time.monotonic() - self.started) / STEP) - before):
+        due = round((time.monotonic() - self.started) / STEP) - before
+        self.started += max(due - MOST_AT_ONCE, 0) * STEP
+        for _ in range(min(due, MOST_AT_ONCE)):
             ((x, y, yaw, v, w),) = self.world.step([self.command])
             self.pose = Pose(x, y, yaw)
             self.velocity = (v, w)

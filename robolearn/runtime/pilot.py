@@ -167,7 +167,11 @@ class Pilot:
 
     def set_lidar(self, x: float, y: float, yaw: float) -> None:
         """Where the lidar is mounted, from the axle's midpoint."""
-        mounting = Pose(checked(x, "x", -3, 3), checked(y, "y", -3, 3), checked(yaw, "yaw", -7, 7))
+        mounting = Pose(
+            checked(x, "the lidar's x", -3, 3),
+            checked(y, "the lidar's y", -3, 3),
+            checked(yaw, "the lidar's yaw", -7, 7),
+        )
         self._navigator_for("scans").senses.lidar.mounting = mounting
 
     def hindrance(self) -> Status | None:

@@ -45,6 +45,10 @@ def test_compressed_bags_need_no_metadata(storage, compression):
     assert share_read(bag) == share_read(file) == 1
 
 
+def test_a_folders_name_may_hold_any_character():
+    assert share_read(record("a").rename("run #3, 50% speed?")) == 1
+
+
 def test_a_part_that_was_left_beside_its_compressed_twin_is_read_once():
     bag = record("a", compression="file")
     shutil.copy(record("b") / "b.db3", bag / "a.db3")

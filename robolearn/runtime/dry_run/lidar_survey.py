@@ -14,7 +14,7 @@ from ..ros.relay import Relay
 from ..ros.transforms import Transform
 from ..sensing.lidar import OWN_BODY
 from ..sensing.scans import Beams, Word, beams_of
-from ..sensing.senses import Senses
+from ..sensing.senses import MISLEADING, Senses
 from ..sensing.silence import DEGREES, degrees_of
 from ..sensing.sweep import Rays
 from .findings import Finding, duration
@@ -70,7 +70,7 @@ class LidarSurvey:
         yield Finding("Lidar", self._layout(beams))
         yield Finding("Beams", self._vocabulary(navigator.senses))
         lateness = navigator.senses.stamps.lateness
-        if lateness:
+        if abs(lateness) > MISLEADING:
             direction = "before" if lateness > 0 else "after"
             yield Finding(
                 "", f"Scans fit best as if taken {duration(lateness)} {direction} their stamps; that is allowed for"

@@ -119,6 +119,10 @@ def _readable_ros2(file: Path, scratch: Path, notes: list[str]) -> Path:
     if journal.is_file() and journal.stat().st_size:
         notes.append(f"{file} was not closed, as after a crash; read {journal.name} too")
         return _with_journal(file, journal, scratch)
+    if re.search("[#?%]", str(readable)):  # the library puts a database's path into a URI as it is
+        link = scratch / f"linked{suffix}"
+        link.symlink_to(readable.resolve())
+        return link
     return readable
 
 

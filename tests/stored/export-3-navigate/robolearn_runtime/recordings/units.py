@@ -35,5 +35,5 @@ def plain(name: str) -> str:
 
 def unit_of_unix_time(times: Array) -> float | None:
     """The unit of `times`, if they are Unix time in one that is finer than seconds."""
-    earliest = np.nanmin(times, initial=math.inf)
+    earliest = times[np.isfinite(times)].min(initial=math.inf)
     return next((TIME_UNITS[unit] for unit, now in EPOCHS.items() if now <= earliest < 4 * now), None)
