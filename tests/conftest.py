@@ -8,7 +8,7 @@ from unittest import mock
 os.environ["OMP_NUM_THREADS"] = "1"  # the workers share the cores
 
 import pytest
-from helpers import QUICK, code_blocks, command
+from helpers import NAVIGATOR, QUICK, code_blocks, command
 from hypothesis import settings
 
 from robolearn import api
@@ -105,5 +105,11 @@ def passage_export(passage_run):
 
 
 @pytest.fixture(scope="session")
-def navigate_export(navigate_run):
-    return api.export(navigate_run, out=navigate_run.with_name("navigate_export"), map="sample").folder
+def stored_run():
+    return NAVIGATOR
+
+
+@pytest.fixture(scope="session")
+def navigate_export(stored_run, tmp_path_factory):
+    """The only export of navigate that the tests make, since each takes half a minute."""
+    return api.export(stored_run, out=tmp_path_factory.mktemp("navigate_export"), map="sample").folder

@@ -15,8 +15,9 @@ from robolearn.runtime.recordings.units import unit_of_unix_time
 ROLES = {"t": TIME, "person": Role(r"(person|pedestrian|track)(/?id)?", is_label=True), "x": X, "y": Y}
 BRISK = 0.9  # the quantile of people's speeds that is judged, since many may stand
 WALKING = (0.3, 3.2)  # m/s between which it lies
-WALKING_BY_WHOLE_SECONDS = 0.8  # the least such speed where the times may as well count frames
-LONGEST_INTERVAL = 2.0  # seconds between two rows of one person
+WALKING_BY_WHOLE_SECONDS = 0.8  # the least such speed where the times rise by 1, and so may as well count frames
+LONG_INTERVAL = 2.0  # seconds between two rows of one person
+WIDE_SCENE = 150.0  # metres
 STRIDE = 0.4  # seconds over which a speed is taken, so that noise does not pass for it
 
 
@@ -54,14 +55,16 @@ def _check_units(path: Path, tracks: list[Track]) -> None:
     speeds = np.concatenate([_speeds(track, max(round(STRIDE / interval), 1)) for track in tracks])
     speed = np.quantile(speeds, BRISK) if len(speeds) else 0.0
     slowest, fastest = WALKING
-    if not (intervals % 1).any():
+    if interval == 1:
         slowest = WALKING_BY_WHOLE_SECONDS
-    if interval > LONGEST_INTERVAL:
-        fault = f"each person's rows are {interval:.3g} s apart, so the time may be in frames or milliseconds"
-    elif speed < slowest:
-        fault = f"people would walk at {speed:.2g} m/s, so the time may be in frames"
+    everybody = Track(*np.hstack(tracks))
+    across = max(np.ptp(everybody.x), np.ptp(everybody.y))
+    if speed < slowest:
+        fault = f"people would walk at {speed:.2g} m/s, so the time may be in frames or milliseconds"
     elif speed > fastest:
         fault = f"people would walk at {speed:,.0f} m/s, so lengths may be in millimetres or pixels"
+    elif interval > LONG_INTERVAL and across > WIDE_SCENE:
+        fault = f"rows would be {interval:.3g} s apart in a scene of {across:,.0f} m, as in frames and pixels"
     else:
         return
     raise RobolearnError(

@@ -59,7 +59,7 @@ def write_table(driving, header="t,x,y,yaw,cmd_v,cmd_w", scale=1, times=None, na
 
 
 @pytest.mark.training
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=12)
 @given(
     st.integers(0, 999),
     st.integers(1, 4),

@@ -146,6 +146,11 @@ def test_people_in_other_units_are_refused(scale, cause):
         people(saved(text_of("t,person,x,y", PEOPLE * scale)))
 
 
+def test_a_few_waypoints_for_each_person_are_enough():
+    ends = PEOPLE[(np.arange(len(PEOPLE)) % 40) % 39 == 0]
+    np.testing.assert_allclose(people(saved(text_of("t,person,x,y", ends))), ends, atol=1e-9)
+
+
 def test_people_who_dawdle_are_believed_once_the_units_are_stated():
     slow = PEOPLE * (1, 1, 0.1, 0.1)
     np.testing.assert_allclose(people(saved(text_of("t_s,person,x_m,y_m", slow))), slow, atol=1e-9)

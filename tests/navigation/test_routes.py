@@ -89,7 +89,7 @@ def test_a_gap_at_which_the_robot_is_wedged_is_routed_round():
 
 def test_drive_poses_lidars_boxes_walkers_crowds_and_recordings(navigate_run):
     Path("people.csv").write_text(
-        "Walkers\nT;Person;X;Y\n"
+        "Walkers\nT;Person;X;Y\ns;;m;m\n"
         + "".join(f"{t};{n};{t / 2 - 10};{n}\n" for t in range(40) for n in (-1, 1)).replace(".", ",")
     )
     cheap = {

@@ -43,9 +43,14 @@ def test_zero_is_the_last_command_on_every_way_out(ros, navigate_export):
 
 
 @pytest.mark.real_time
-def test_the_node_drives_the_simulated_robot_to_a_goal(ros):
+def test_the_node_drives_the_simulated_robot_to_a_goal(ros, navigate_export):
+    with_the_export_made = (
+        "import runpy, shutil, robolearn.jobs.ros_loop as job; "
+        f"job.export = lambda settings: shutil.copytree({str(navigate_export)!r}, settings.out); "
+        "runpy.run_module('robolearn.ros', run_name='__main__', alter_sys=True)"
+    )
     flaws = ["stamped=true", "best_effort=true", "drift=0.02", "outage=1", "record=true"]
-    done = isolated("-m", "robolearn.ros", f"run={NAVIGATOR}", "goals=2", "boxes=2", *flaws, "out=out")
+    done = isolated("-c", with_the_export_made, f"run={NAVIGATOR}", "goals=2", "boxes=2", *flaws, "out=out")
     assert done.returncode == 0, done.stdout + done.stderr
     assert (results_of("out")["reached"], results_of("out")["collided"]) == (2, False)
     assert Path("out/bag/metadata.yaml").exists()

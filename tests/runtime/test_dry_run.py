@@ -164,9 +164,8 @@ def test_a_localiser_and_its_map_give_the_frame(dry_run):
         recorder.scans(TURNED, motions(), ROOM)
         recorder.transform("/tf", 0, "map", "odom", (20, 10, 0))
         recorder.empty_map(origin=(15, 5), cells=200, resolution=0.05)
-    outcome = dry_run("bag", "--goal", 22, 11)
-    outcome.assert_drew_the_room(shift=(20, 10))
-    assert outcome.statuses[0] == "driving"
+    dry_run("bag").assert_drew_the_room(shift=(20, 10))
+    assert set(dry_run("bag", "--goal", 22, 11).statuses) == {"driving"}
 
 
 def blanked(where, written):

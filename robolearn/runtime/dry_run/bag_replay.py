@@ -1,9 +1,9 @@
-"""Replays a bag through the relay that the node uses. No message is kept, so a bag may be of any length."""
+"""Replays a bag through the relay that the node uses. No message is kept, so a long bag needs little memory."""
 
 from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -22,12 +22,14 @@ from .timing import Arrivals, ReplayClock
 if TYPE_CHECKING:  # navigation needs scipy, which other exports do without
     from .lidar_survey import LidarSurvey
 
+Result = TypeVar("Result")
+
 
 class AtOnce(Executor):
     """Works in the caller's thread, so that a replay does not depend on how fast the computer is."""
 
-    def submit(self, work: Callable[..., object], /, *arguments: object, **keywords: object) -> Future[Any]:
-        future: Future[object] = Future()
+    def submit(self, work: Callable[..., Result], /, *arguments: object, **keywords: object) -> Future[Result]:
+        future: Future[Result] = Future()
         try:
             future.set_result(work(*arguments, **keywords))
         except ValueError as error:

@@ -13,7 +13,7 @@ from ..ros.messages import Message, frame_of, stamp_of
 from ..ros.relay import Relay
 from ..ros.transforms import Transform
 from ..sensing.lidar import OWN_BODY
-from ..sensing.scans import Beams, Word, beams_of
+from ..sensing.scans import SILENT_WORDS, Beams, Word, beams_of
 from ..sensing.senses import MISLEADING, Senses
 from ..sensing.silence import DEGREES, degrees_of
 from ..sensing.sweep import Rays
@@ -94,12 +94,10 @@ class LidarSurvey:
     def _vocabulary(self, senses: Senses) -> str:
         """Each word's share of the beams, and whether its silence has come to count as open space."""
         shares = self._words / self._words.sum()
-        parts = []
-        for word, name in WORDS.items():
-            if shares[word]:
-                meaning = " (may show open space)" if senses.lidar.means_open_space(word) else " (shows nothing)"
-                parts.append(f"{shares[word]:.1%} {name}{meaning * (word not in (Word.RETURN, Word.TOO_CLOSE))}")
-        return ", ".join(parts)
+        names = dict(WORDS)
+        for word in SILENT_WORDS:
+            names[word] += " (may show open space)" if senses.lidar.means_open_space(word) else " (shows nothing)"
+        return ", ".join(f"{shares[word]:.1%} {name}" for word, name in names.items() if shares[word])
 
     def _masks(self, beams: Beams, mounting: Transform) -> str:
         has_beams = _bridged(self._beams > 0, beams)
