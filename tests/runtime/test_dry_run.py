@@ -18,6 +18,7 @@ from robolearn import RobolearnError
 from robolearn.runtime import exported
 from robolearn.runtime.dry_run import command
 from robolearn.runtime.dry_run.metronome import Metronome
+from robolearn.runtime.pilot import Pilot
 
 ROOM = (3.1, 2.6)
 TURNED = Lidar(mounting=(-0.08, 0.05, math.pi / 2))
@@ -199,6 +200,13 @@ def test_a_short_outage_is_reported_and_is_no_fault(dry_run):
     assert outcome.exit_status == 0
     assert re.search(r"Stopped   blind, for 800 ms \(14%\), from 3.2 s", outcome.report), outcome.report
     assert "would have been stopped for 13.6%" in outcome.verdict
+
+
+def test_judging_a_step_changes_no_later_one(dry_run, monkeypatch):
+    bag = record(TURNED)
+    judged = dry_run(bag, "--goal", 2, 1)
+    monkeypatch.setattr(Pilot, "hindrance", lambda pilot: None)
+    np.testing.assert_array_equal(dry_run(bag, "--goal", 2, 1).obstacles, judged.obstacles)
 
 
 def test_a_table_is_read_as_fit_reads_it(dry_run):

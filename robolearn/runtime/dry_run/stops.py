@@ -66,8 +66,7 @@ class Stops:
     def add(self, step: Step) -> None:
         status = step.command.status
         self.statuses[_kind_of(status)] += 1
-        is_over = status in ENDINGS or status == self._last_cause == Status.FAILED
-        if is_over and self._pilot.navigator is None:
+        if status in ENDINGS and self._pilot.navigator is None:
             return
         cause = self._pilot.hindrance() if status in NO_FAULTS else status
         is_starting = self.statuses.total() * self._pilot.period <= START_UP

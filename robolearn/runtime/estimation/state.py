@@ -53,6 +53,7 @@ class StateEstimate:
 
     def measure(self, motion: Array, age: float) -> None:
         """Take in our robot's `motion` of `age` seconds ago."""
+        self._outlook = None  # which may have been asked for since the last step
         ago = age / self.clock.step_seconds
         passed = self._steps_since_measured - ago
         if passed <= SAME_MOMENT:
