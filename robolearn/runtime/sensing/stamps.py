@@ -59,7 +59,8 @@ class Stamps:
         self._checked_at = latest.stamp
         number = baseline_among([scan.stamp for scan in ripe], latest.stamp)
         if number is not None and (misses := _misses_by_lateness(ripe[number], latest, outlook)) is not None:
-            self._weigh(misses)
+            is_forecast = latest.stamp - LATENESSES > measured_at + FORECAST  # a good fit there is no evidence
+            self._weigh(np.where(is_forecast, np.maximum(misses, misses[self._believed]), misses))
 
     def _weigh(self, misses: Array) -> None:
         self._misses = FADING * self._misses + misses
